@@ -1,8 +1,9 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.17)
 project(gslot VERSION 0.1.0 LANGUAGES C)
 
 option(GSLOT_TESTS "Build the tests and the stand-in driver" ON)
 option(GSLOT_WERROR "Treat warnings as errors" OFF)
+option(GSLOT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -16,18 +17,17 @@ add_compile_options(-std=gnu17 -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -W
   $<$<BOOL:${GSLOT_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 
-# Archives first: each shared library adds to the start-up of every command.
-find_library(SQLITE NAMES libsqlite3.a sqlite3)
-find_library(JANSSON NAMES libjansson.a jansson)
-find_library(NCURSES NAMES libncursesw.a ncursesw)
-find_library(TINFO NAMES libtinfo.a tinfow tinfo)
+include(cmake/libraries.cmake)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*/*.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cap|cli)/[^/]*$")
 add_library(gslot_core STATIC ${sources})
 target_include_directories(gslot_core PUBLIC src)
 target_compile_definitions(gslot_core PUBLIC GSLOT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gslot_core PUBLIC ${SQLITE} ${JANSSON} ${NCURSES} ${TINFO} pthread dl m)
+target_link_libraries(gslot_core PUBLIC gslot_libraries)
+if(GSLOT_SANITIZE)
+  include(cmake/sanitize.cmake)
+endif()
 
 # Each src/cli/cmd_NAME.c defines the table entry cmd_NAME.
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
@@ -42,7 +42,17 @@ file(GENERATE OUTPUT generated/commands.inc CONTENT "${commands}")
 add_executable(gslot ${cli_sources})
 target_include_directories(gslot PRIVATE ${CMAKE_BINARY_DIR}/generated)
 target_link_libraries(gslot PRIVATE gslot_core)
-install(TARGETS gslot DESTINATION bin)
+
+# Every command and every job start pays for loading this binary. At a fixed address, the tables of
+# pointers in SQLite and ncurses need no relocation, so their pages are never touched.
+foreach(target gslot_core gslot)
+  target_compile_options(${target} PRIVATE -ffunction-sections -fdata-sections)
+endforeach()
+target_link_options(gslot PRIVATE -no-pie LINKER:--gc-sections,--as-needed,-O1,--hash-style=gnu)
+
+# What the demo, the benchmarks and the test scripts run.
+add_custom_target(programs)
+add_dependencies(programs gslot)
 
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cap/CMakeLists.txt)
   add_subdirectory(src/cap)

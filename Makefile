@@ -1,0 +1,59 @@
+# The front door to the CMake build. Each target first installs what it lacks: see scripts/deps.
+
+BUILD ?= build
+PREFIX ?= $(HOME)/.local
+JOBS ?= $(shell nproc)
+
+export GSLOT_BUILD = $(abspath $(BUILD))
+build = scripts/deps build -- scripts/build "$(BUILD)" $(JOBS) $(1) $(CMAKE_FLAGS)
+
+.PHONY: all programs test demo bench test-gpu test-cluster torture fuzz lint install dist clean help
+.NOTPARALLEL:
+
+all: ## Build build/gslot
+	@$(call build,gslot)
+
+programs: # gslot, with the stand-in driver and training program
+	@$(call build,programs)
+
+test: ## Run the unit and end-to-end tests; ARGS='-R NAME' picks some
+	@scripts/deps build test
+	@$(call build,all)
+	@scripts/deps -- sh -c 'cd "$$GSLOT_BUILD" && exec ctest "$$@"' ctest \
+		--output-on-failure --no-tests=error -j $$((2 * $(JOBS))) $(ARGS)
+
+demo: programs ## Run a list of experiments on four stand-in GPUs
+	@scripts/deps demo -- demo/run $(ARGS)
+
+bench: programs ## Measure speed beside task-spooler
+	@scripts/deps demo bench -- bench/run $(ARGS)
+
+test-gpu: programs ## Run the checks that need a real GPU
+	@scripts/deps test -- tests/gpu/run $(ARGS)
+
+test-cluster: programs ## Run the checks against a private Slurm
+	@scripts/deps test cluster -- tests/cluster/run $(ARGS)
+
+torture: programs ## Kill and starve gslot under load, and check that no job is lost
+	@scripts/deps test -- tests/torture/run $(ARGS)
+
+fuzz: programs ## Fuzz the parsers
+	@scripts/deps fuzz -- tests/fuzz/run $(ARGS)
+
+lint: ## Run clang-format, clang-tidy, shellcheck and the layer rule
+	@scripts/deps build test lint
+	@$(call build,gslot)
+	@scripts/check-layers
+	@scripts/deps -- scripts/lint $(ARGS)
+
+install: all ## Install under PREFIX (default ~/.local), with the man page and completions
+	@scripts/install "$(BUILD)/gslot" "$(DESTDIR)$(PREFIX)"
+
+dist: ## Pack a binary that needs only glibc 2.17 into dist/
+	@scripts/deps dist -- scripts/dist $(JOBS)
+
+clean: ## Remove what was built; .deps/ stays
+	rm -rf build build-*/ dist
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-13s %s\n", $$1, $$2 }' Makefile
