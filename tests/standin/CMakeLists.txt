@@ -1,0 +1,44 @@
+set(out ${CMAKE_BINARY_DIR}/standin)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${out})
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_SKIP_BUILD_RPATH ON) # The programs must find the real driver too.
+
+# The libraries are loaded into programs that have no sanitizer's runtime.
+add_compile_options(-O2 -fno-sanitize=all -fvisibility=hidden)
+add_link_options(-fno-sanitize=all)
+
+add_custom_target(standin)
+add_library(standin_state STATIC state.c)
+target_link_libraries(standin_state PUBLIC pthread)
+
+function(standin_library target file folder)
+  add_library(${target} SHARED ${ARGN})
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${file} SUFFIX .so.1 LIBRARY_OUTPUT_DIRECTORY ${folder})
+  target_compile_options(${target} PRIVATE -Wno-missing-prototypes)
+  # As in the real driver, a preloaded library does not replace calls or addresses inside.
+  target_link_options(${target} PRIVATE -Wl,-Bsymbolic)
+  target_link_libraries(${target} PRIVATE standin_state dl)
+  add_dependencies(standin ${target})
+endfunction()
+
+function(standin_nvml generation folder version cuda)
+  standin_library(standin_nvml_${generation} nvidia-ml ${folder} nvml.c)
+  target_compile_definitions(standin_nvml_${generation} PRIVATE
+    DRIVER=${generation} DRIVER_VERSION="${version}" DRIVER_CUDA=${cuda})
+endfunction()
+
+function(standin_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE standin_state dl)
+  add_dependencies(standin ${name})
+endfunction()
+
+standin_nvml(580 ${out} 580.65.06 13000)
+standin_nvml(535 ${out}/535 535.54.03 12020)
+standin_nvml(470 ${out}/470 470.57.02 11040)
+standin_nvml(418 ${out}/418 418.87.01 10010)
+standin_library(standin_cuda cuda ${out} cuda.c cuda_lookup.c cuda_memory.c)
+
+standin_program(standin-gpu control.c)
+standin_program(standin-train train.c)
