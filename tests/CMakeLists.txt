@@ -1,8 +1,6 @@
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/standin/CMakeLists.txt)
-  add_subdirectory(standin)
-  get_property(standins DIRECTORY standin PROPERTY BUILDSYSTEM_TARGETS)
-  add_dependencies(programs ${standins})
-endif()
+add_subdirectory(standin)
+get_property(standins DIRECTORY standin PROPERTY BUILDSYSTEM_TARGETS)
+add_dependencies(programs ${standins})
 
 find_path(CMOCKA_INCLUDE cmocka.h)
 find_library(CMOCKA cmocka)
@@ -27,10 +25,8 @@ foreach(source ${e2e_tests})
 endforeach()
 
 get_property(tests DIRECTORY PROPERTY TESTS)
-if(tests)
-  set_tests_properties(${tests} PROPERTIES ENVIRONMENT GSLOT_BUILD=${CMAKE_BINARY_DIR} TIMEOUT 600
-    FIXTURES_REQUIRED sanitizers)
-endif()
+set_tests_properties(${tests} PROPERTIES ENVIRONMENT GSLOT_BUILD=${CMAKE_BINARY_DIR} TIMEOUT 600
+  FIXTURES_REQUIRED sanitizers)
 
 if(GSLOT_SANITIZE)
   set(reports ${PROJECT_SOURCE_DIR}/scripts/sanitizer-reports)
