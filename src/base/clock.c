@@ -1,0 +1,37 @@
+#include "base/clock.h"
+
+#include "base/number.h"
+
+#include <limits.h>
+#include <poll.h>
+#include <time.h>
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+	clock_gettime(clock, &now);
+	return now.tv_sec * SECONDS + now.tv_nsec / 1000000;
+}
+
+int64_t clock_wall(void)
+{
+	return read_clock(CLOCK_REALTIME);
+}
+
+int64_t clock_boot(void)
+{
+	return read_clock(CLOCK_BOOTTIME);
+}
+
+int clock_poll_timeout(int64_t deadline)
+{
+	if (deadline == NEVER)
+		return -1;
+	int64_t left = deadline - clock_boot();
+	return left < 0 ? 0 : (int)MIN(left, INT_MAX);
+}
+
+void clock_sleep(int64_t duration)
+{
+	poll(NULL, 0, clock_poll_timeout(clock_boot() + duration));
+}

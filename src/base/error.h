@@ -1,0 +1,29 @@
+/* error.h: why something failed, in words for the user. Modules fill it in; commands print it. */
+#pragma once
+
+#include "base/alloc.h"
+
+#include <errno.h>
+#include <stdbool.h>
+
+/* Codes of our own, beside errno's. */
+enum {
+	ERROR_FAILED = -1,
+	ERROR_REFUSED = -2, /* The user's input is at fault, and nothing was changed. */
+};
+
+struct error {
+	int code;
+	char message[1024];
+};
+
+/* The arguments may include err->message, to add to what it says. */
+void error_set(struct error *err, int code, const char *format, ...) PRINTF_LIKE(3, 4);
+
+/* Takes the code from errno, and ends the message with errno's text. */
+void error_from_errno(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Each is false, so that a function can end with `return refuse(err, ...)`. */
+#define failure(err, ...) (error_set(err, ERROR_FAILED, __VA_ARGS__), false)
+#define failure_errno(err, ...) (error_from_errno(err, __VA_ARGS__), false)
+#define refuse(err, ...) (error_set(err, ERROR_REFUSED, __VA_ARGS__), false)

@@ -1,0 +1,199 @@
+#include "base/fs.h"
+
+#include "base/text.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+void close_fd(int *fd)
+{
+	int saved = errno;
+	if (*fd >= 0)
+		close(take_fd(fd));
+	errno = saved;
+}
+
+int take_fd(int *fd)
+{
+	int taken = *fd;
+	*fd = -1;
+	return taken;
+}
+
+bool fd_read_all(int fd, size_t limit, struct buffer *out)
+{
+	size_t start = out->length;
+	for (size_t chunk = 2048;; chunk = chunk < 65536 ? chunk * 2 : chunk) {
+		ssize_t got = read(fd, buffer_reserve(out, chunk), chunk);
+		if (got == 0 || (got < 0 && errno != EINTR))
+			return got == 0;
+		if (got > 0)
+			buffer_resize(out, out->length + (size_t)got);
+		if (out->length - start > limit) {
+			errno = EFBIG;
+			return false;
+		}
+	}
+}
+
+bool fd_write_all(int fd, const void *bytes, size_t length)
+{
+	for (size_t done = 0; done < length;) {
+		ssize_t written = write(fd, (const char *)bytes + done, length - done);
+		if (written >= 0)
+			done += (size_t)written;
+		else if (errno != EINTR)
+			return false;
+	}
+	return true;
+}
+
+bool fs_read(const char *path, size_t limit, struct buffer *out, struct error *err)
+{
+	cleanup_close int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	return (fd >= 0 && fd_read_all(fd, limit, out)) ||
+	       failure_errno(err, "cannot read %s", path);
+}
+
+char *fs_read_small(const char *path)
+{
+	cleanup_buffer struct buffer text = { 0 };
+	cleanup_close int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (fd < 0 || !fd_read_all(fd, 4 << 20, &text))
+		return NULL;
+	return xstrdup(text_trim(text.data));
+}
+
+static bool fill_and_close(int fd, const struct buffer *text, mode_t mode, bool durable)
+{
+	if (fchmod(fd, mode) == 0 && fd_write_all(fd, text->data, text->length) &&
+	    (!durable || fsync(fd) == 0))
+		return close(fd) == 0; /* NFS reports a full disk only here. */
+	close_fd(&fd);
+	return false;
+}
+
+bool fs_replace(const char *path, const struct buffer *text, mode_t mode, bool durable,
+                struct error *err)
+{
+	cleanup_free char *draft = xasprintf("%s.XXXXXX", path);
+	int fd = mkostemp(draft, O_CLOEXEC);
+	if (fd < 0 || !fill_and_close(fd, text, mode, durable) || rename(draft, path) < 0) {
+		error_from_errno(err, "cannot write %s", path);
+		if (fd >= 0)
+			unlink(draft);
+		return false;
+	}
+	cleanup_free char *folder = path_folder(path);
+	return !durable || fs_sync_folder(folder, err);
+}
+
+bool fs_sync_folder(const char *path, struct error *err)
+{
+	cleanup_close int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* Some file systems cannot sync a folder, and say EINVAL. */
+	return (fd >= 0 && (fsync(fd) == 0 || errno == EINVAL)) ||
+	       failure_errno(err, "cannot sync %s", path);
+}
+
+bool fs_make_folders(const char *path, mode_t mode, struct error *err)
+{
+	if (mkdir(path, mode) == 0 || errno == EEXIST)
+		return true;
+	if (errno == ENOENT) {
+		cleanup_free char *parent = path_folder(path);
+		if (!text_equal(parent, path) && !fs_make_folders(parent, mode, err))
+			return false;
+		if (mkdir(path, mode) == 0 || errno == EEXIST)
+			return true;
+	}
+	return failure_errno(err, "cannot create the folder %s", path);
+}
+
+bool fs_list(const char *path, struct strings *names)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return false;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (!text_equal(entry->d_name, ".") && !text_equal(entry->d_name, ".."))
+			strings_add(names, entry->d_name);
+	closedir(folder);
+	return true;
+}
+
+bool fs_exists(const char *path)
+{
+	return access(path, F_OK) == 0;
+}
+
+bool fs_is_remote(const char *path)
+{
+	static const uint32_t remote_types[] = {
+		0x00006969, /* NFS */
+		0x0bd00bd0, /* Lustre */
+		0x47504653, /* GPFS */
+		0x65735546, /* FUSE */
+		0x19830326, /* BeeGFS */
+		0x00c36400, /* Ceph */
+		0xff534d42, /* CIFS */
+		0xfe534d42, /* SMB2 */
+		0x01021997, /* 9P */
+	};
+	struct statfs info;
+	if (statfs(path, &info) < 0)
+		return false;
+	for (size_t i = 0; i < COUNT_OF(remote_types); i++)
+		if ((uint32_t)info.f_type == remote_types[i])
+			return true;
+	return false;
+}
+
+static bool is_program(const char *path)
+{
+	struct stat info;
+	return stat(path, &info) == 0 && S_ISREG(info.st_mode) && access(path, X_OK) == 0;
+}
+
+char *fs_find_program(const char *name, const char *search_path)
+{
+	if (strchr(name, '/'))
+		return is_program(name) ? xstrdup(name) : NULL;
+	for (const char *at = search_path ? search_path : "/usr/local/bin:/usr/bin:/bin";; at++) {
+		int length = (int)strcspn(at, ":");
+		cleanup_free char *path =
+			xasprintf("%.*s%s/%s", length, at, length ? "" : ".", name);
+		if (is_program(path))
+			return take_text(&path);
+		if (!*(at += length))
+			return NULL;
+	}
+}
+
+char *path_join(const char *folder, const char *path)
+{
+	if (*path == '/')
+		return xstrdup(path);
+	while (text_starts(path, "./"))
+		path += 1 + strspn(path + 1, "/");
+	return xasprintf("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", path);
+}
+
+char *path_folder(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	if (!slash)
+		return xstrdup(".");
+	return xstrndup(path, slash == path ? 1 : (size_t)(slash - path));
+}
+
+const char *path_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+	return slash ? slash + 1 : path;
+}

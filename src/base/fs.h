@@ -1,0 +1,57 @@
+/* fs.h: files, folders and paths. Every descriptor is opened close-on-exec. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/strings.h"
+
+#include <sys/types.h>
+
+/* Closes *fd unless it is negative, and leaves -1. Keeps errno. */
+void close_fd(int *fd);
+#define cleanup_close CLEANUP(close_fd)
+
+/* Returns *fd and leaves -1 behind, so that a cleanup does nothing. */
+int take_fd(int *fd);
+
+/* Adds everything up to the end of the file. False with errno, EFBIG past `limit` bytes. */
+bool fd_read_all(int fd, size_t limit, struct buffer *out);
+
+/* False with errno. */
+bool fd_write_all(int fd, const void *bytes, size_t length);
+
+/* The error's code is errno's, so ENOENT tells a missing file and EFBIG one past the limit. */
+bool fs_read(const char *path, size_t limit, struct buffer *out, struct error *err);
+
+/* A small file's text, as in /proc and /sys, without white space around it. NULL if unreadable. */
+char *fs_read_small(const char *path);
+
+/*
+ * Replaces a file in one step, so that a reader sees the old text or the new. If `durable`, the new
+ * text is on disk before this returns.
+ */
+bool fs_replace(const char *path, const struct buffer *text, mode_t mode, bool durable,
+                struct error *err);
+
+/* Puts the folder's list of entries on disk. */
+bool fs_sync_folder(const char *path, struct error *err);
+
+/* As mkdir -p. */
+bool fs_make_folders(const char *path, mode_t mode, struct error *err);
+
+/* Adds the names in a folder, without . and .., in no order. False with errno. */
+bool fs_list(const char *path, struct strings *names);
+
+bool fs_exists(const char *path);
+
+/* Whether the path lies on NFS, Lustre, GPFS, FUSE or their like. */
+bool fs_is_remote(const char *path);
+
+/* The file that exec would run for `name` with this PATH (NULL: the default), or NULL. */
+char *fs_find_program(const char *name, const char *search_path);
+
+/* `path` if it is absolute, else folder/path. */
+char *path_join(const char *folder, const char *path);
+
+char *path_folder(const char *path);
+const char *path_name(const char *path);

@@ -1,0 +1,132 @@
+#include "base/proc.h"
+
+#include "base/fs.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+DEFINE_SCHEMA(process_id, FIELD(process_id, pid), FIELD(process_id, start_ticks));
+
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum {
+	STAT_PARENT = 4,
+	STAT_GROUP,
+	STAT_SESSION,
+	STAT_FIRST_CPU_TIME = 14,
+	STAT_LAST_CPU_TIME = 17,
+	STAT_THREADS = 20,
+	STAT_START = 22,
+};
+
+bool proc_read(pid_t pid, struct process *process)
+{
+	char line[1024];
+	cleanup_close int fd = open(format_label("/proc/%d/stat", pid).text, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd < 0 ? -1 : read(fd, line, sizeof line - 1);
+	line[length < 0 ? 0 : length] = '\0';
+
+	char *cursor = strrchr(line, ')'); /* The name before it may hold anything. */
+	if (!cursor || strlen(cursor) < 4)
+		return false;
+	*process = (struct process){ .state = cursor[2] };
+	cursor += 3;
+	int64_t fields[STAT_START + 1];
+	for (int i = STAT_PARENT; i <= STAT_START; i++)
+		fields[i] = strtoll(cursor, &cursor, 10);
+
+	process->id = (struct process_id){ pid, fields[STAT_START] };
+	process->parent = (pid_t)fields[STAT_PARENT];
+	process->group = (pid_t)fields[STAT_GROUP];
+	process->session = (pid_t)fields[STAT_SESSION];
+	for (int i = STAT_FIRST_CPU_TIME; i <= STAT_LAST_CPU_TIME; i++)
+		process->cpu_ticks += fields[i];
+	if (process->state == 'Z' &&
+	    fields[STAT_THREADS] > 1) /* Only its first thread has ended. */
+		process->state = 'S';
+	return true;
+}
+
+void proc_read_all(struct processes *processes)
+{
+	cleanup_strings struct strings names = { 0 };
+	fs_list("/proc", &names);
+	struct process process;
+	vector_each (name, &names)
+		if (text_is_digits(*name) && proc_read((pid_t)strtol(*name, NULL, 10), &process))
+			vector_push(processes, process);
+}
+
+struct process_id proc_identify(pid_t pid)
+{
+	struct process process;
+	return proc_read(pid, &process) ? process.id : (struct process_id){ .pid = pid };
+}
+
+bool proc_same(struct process_id a, struct process_id b)
+{
+	return a.pid == b.pid && a.start_ticks == b.start_ticks;
+}
+
+bool proc_is_alive(struct process_id id)
+{
+	struct process process;
+	if (id.pid <= 0)
+		return false;
+	if (proc_read(id.pid, &process))
+		return proc_same(process.id, id) && process.state != 'Z' && process.state != 'X';
+	/* Hidden, or we are out of descriptors. Either way, unknown is not dead. */
+	return kill(id.pid, 0) == 0 || errno == EPERM;
+}
+
+bool proc_signal(struct process_id id, int signal)
+{
+	return id.pid > 0 && proc_same(proc_identify(id.pid), id) && kill(id.pid, signal) == 0;
+}
+
+static void read_list(pid_t pid, const char *file, struct strings *list)
+{
+	struct error ignored;
+	cleanup_buffer struct buffer bytes = { 0 };
+	fs_read(format_label("/proc/%d/%s", pid, file).text, 4 << 20, &bytes, &ignored);
+	for (size_t at = 0; at < bytes.length; at += strlen(bytes.data + at) + 1)
+		strings_add(list, bytes.data + at);
+}
+
+void proc_arguments(pid_t pid, struct strings *arguments)
+{
+	read_list(pid, "cmdline", arguments);
+}
+
+void proc_environment(pid_t pid, struct strings *env)
+{
+	read_list(pid, "environ", env);
+}
+
+int64_t proc_owner(pid_t pid)
+{
+	struct stat info;
+	return stat(format_label("/proc/%d", pid).text, &info) == 0 ? (int64_t)info.st_uid
+	                                                            : UNKNOWN;
+}
+
+const char *proc_boot_id(void)
+{
+	static struct label id;
+	if (!id.text[0]) {
+		cleanup_free char *text = fs_read_small("/proc/sys/kernel/random/boot_id");
+		id = format_label("%s", text ? text : "");
+	}
+	return id.text;
+}
+
+char *proc_user_name(int64_t uid)
+{
+	const struct passwd *account = getpwuid((uid_t)uid);
+	return xstrdup(account ? account->pw_name : format_integer(uid).text);
+}

@@ -1,0 +1,60 @@
+/* proc.h: processes, as /proc shows them. */
+#pragma once
+
+#include "base/record.h"
+
+#include <sys/types.h>
+
+/* Names one process for as long as the machine stays up, though pids are reused. */
+struct process_id {
+	pid_t pid;
+	int64_t start_ticks;
+};
+
+struct process_ids {
+	VECTOR(struct process_id);
+};
+
+extern const struct schema process_id_schema;
+
+struct process {
+	struct process_id id;
+	pid_t parent;
+	pid_t group;
+	pid_t session;
+	char state;        /* As in ps: R, S, D, Z, T. */
+	int64_t cpu_ticks; /* Its own and those of the children it has reaped. */
+};
+
+struct processes {
+	VECTOR(struct process);
+};
+
+/* False if there is no such process, or it is hidden from us. */
+bool proc_read(pid_t pid, struct process *process);
+void proc_read_all(struct processes *processes);
+
+/* start_ticks is 0 if there is no such process. */
+struct process_id proc_identify(pid_t pid);
+
+bool proc_same(struct process_id a, struct process_id b);
+
+/* A zombie is dead. A process that /proc hides from us (hidepid) lives while its pid does. */
+bool proc_is_alive(struct process_id id);
+
+/* Sends the signal only if the pid still names that process. */
+bool proc_signal(struct process_id id, int signal);
+
+/* Each adds what it can read, which may be nothing. */
+void proc_arguments(pid_t pid, struct strings *arguments);
+void proc_environment(pid_t pid, struct strings *env);
+
+/* The owner's uid, or UNKNOWN. */
+int64_t proc_owner(pid_t pid);
+
+/* Differs after each boot. */
+const char *proc_boot_id(void);
+
+/* The account's name, or else the number. It may ask the network, so the daemon must not call it.
+ */
+char *proc_user_name(int64_t uid);

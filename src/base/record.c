@@ -1,0 +1,122 @@
+/* The life of a record. Its JSON form is in record_write.c and record_read.c. */
+#include "base/record.h"
+
+#include <string.h>
+
+size_t field_size(const struct field *field)
+{
+	switch (field->type) {
+	case FIELD_BOOL:
+		return sizeof(bool);
+	case FIELD_INT:
+	case FIELD_WORD:
+		return sizeof(int);
+	case FIELD_INT64:
+		return sizeof(int64_t);
+	case FIELD_TEXT:
+		return sizeof(char *);
+	case FIELD_RECORD:
+		break;
+	}
+	return field->schema->size;
+}
+
+void record_init(const struct schema *schema, void *record)
+{
+	memset(record, 0, schema->size);
+	for (const struct field *field = schema->fields; field->name; field++) {
+		void *value = (char *)record + field->offset;
+		if (field->is_list)
+			continue;
+		if (field->type == FIELD_INT)
+			*(int *)value = field->initial;
+		else if (field->type == FIELD_INT64)
+			*(int64_t *)value = field->initial;
+		else if (field->type == FIELD_RECORD)
+			record_init(field->schema, value);
+	}
+}
+
+static void free_fields(const struct schema *schema, void *record);
+
+static void free_value(const struct field *field, void *value)
+{
+	if (field->type == FIELD_TEXT)
+		free(*(char **)value);
+	else if (field->type == FIELD_RECORD)
+		free_fields(field->schema, value);
+}
+
+static void free_list(const struct field *field, struct any_vector *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		free_value(field, list->items + i * field_size(field));
+	vector_free(list);
+}
+
+static void free_fields(const struct schema *schema, void *record)
+{
+	for (const struct field *field = schema->fields; field->name; field++) {
+		void *value = (char *)record + field->offset;
+		if (field->is_list)
+			free_list(field, value);
+		else
+			free_value(field, value);
+	}
+}
+
+void record_clear(const struct schema *schema, void *record)
+{
+	free_fields(schema, record);
+	record_init(schema, record);
+}
+
+void record_clear_list(const struct schema *schema, void *vector)
+{
+	free_list(&(struct field){ .type = FIELD_RECORD, .schema = schema }, vector);
+}
+
+/* Each of these gives a shallow copy its own strings and lists. */
+static void unshare_fields(const struct schema *schema, void *record);
+
+static void unshare_value(const struct field *field, void *value)
+{
+	if (field->type == FIELD_TEXT)
+		*(char **)value = xstrdup(*(char **)value);
+	else if (field->type == FIELD_RECORD)
+		unshare_fields(field->schema, value);
+}
+
+static void unshare_list(const struct field *field, struct any_vector *list)
+{
+	struct any_vector shared = *list;
+	size_t size = field_size(field);
+	*list = (struct any_vector){ 0 };
+	for (size_t i = 0; i < shared.count; i++)
+		unshare_value(field,
+		              memcpy(vector_grow(list, size), shared.items + i * size, size));
+}
+
+static void unshare_fields(const struct schema *schema, void *record)
+{
+	for (const struct field *field = schema->fields; field->name; field++) {
+		void *value = (char *)record + field->offset;
+		if (field->is_list)
+			unshare_list(field, value);
+		else
+			unshare_value(field, value);
+	}
+}
+
+void record_copy(const struct schema *schema, void *to, const void *from)
+{
+	unshare_fields(schema, memcpy(to, from, schema->size));
+}
+
+int record_find_word(const char *const *words, const char *word)
+{
+	for (int i = 0; words[i]; i++)
+		if (strcmp(words[i], word) == 0)
+			return i;
+	return UNKNOWN;
+}

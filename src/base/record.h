@@ -1,0 +1,117 @@
+/*
+ * record.h: plain structs that can be cleared, copied, and stored or sent as one line of JSON,
+ * all from a single table of their fields.
+ *
+ *	struct pet { char *name; int64_t age; struct strings tricks; };
+ *	DEFINE_SCHEMA(pet, FIELD(pet, name), FIELD_UNKNOWN(pet, age), FIELD(pet, tricks));
+ *
+ * A record owns its strings and lists. A field at its default is left out of the JSON, so a field
+ * can be added without touching stored data; but a member's name, its default and an enum's words
+ * are part of the stored form, and must never change. Text that is not UTF-8 is kept exactly, as
+ * {"hex":"..."}.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/number.h"
+#include "base/strings.h"
+
+enum field_type {
+	FIELD_BOOL,
+	FIELD_INT,
+	FIELD_INT64,
+	FIELD_TEXT,
+	FIELD_WORD, /* An enum, stored by name. */
+	FIELD_RECORD,
+};
+
+struct field {
+	const char *name;
+	size_t offset;
+	enum field_type type;
+	bool is_list;             /* A VECTOR of that type. */
+	int initial;              /* For numbers. */
+	const char *const *words; /* By the enum's values, then NULL. */
+	const struct schema *schema;
+};
+
+struct schema {
+	size_t size;
+	const struct field *fields; /* Ends with an empty one. */
+};
+
+/* clang-format off */
+#define MEMBER_OF(owner, member) (((struct owner *)NULL)->member)
+#define FIELD_AT(owner, member) .name = #member, .offset = offsetof(struct owner, member)
+
+/* A bool, int, int64_t, char *, struct ints or struct strings. */
+#define FIELD(owner, member) { FIELD_PLAIN(owner, member) }
+#define FIELD_PLAIN(owner, member) FIELD_AT(owner, member), \
+	.type = _Generic(MEMBER_OF(owner, member), \
+		bool: FIELD_BOOL, int: FIELD_INT, int64_t: FIELD_INT64, char *: FIELD_TEXT, \
+		struct ints: FIELD_INT, struct strings: FIELD_TEXT), \
+	.is_list = _Generic(MEMBER_OF(owner, member), \
+		struct ints: true, struct strings: true, default: false)
+
+/* A number that starts as UNKNOWN. */
+#define FIELD_UNKNOWN(owner, member) { FIELD_PLAIN(owner, member), .initial = UNKNOWN }
+
+#define FIELD_ENUM(owner, member, names) \
+	{ FIELD_AT(owner, member), .type = FIELD_WORD, .words = (names) }
+
+/* A member that is a struct `inner`, or a vector of them. */
+#define FIELD_STRUCT(owner, member, inner) { FIELD_AT(owner, member), .schema = &inner##_schema, \
+	.type = _Generic(MEMBER_OF(owner, member), struct inner: FIELD_RECORD) }
+#define FIELD_LIST(owner, member, inner) { FIELD_AT(owner, member), .schema = &inner##_schema, \
+	.type = _Generic(*MEMBER_OF(owner, member).items, struct inner: FIELD_RECORD), \
+	.is_list = true }
+
+#define DEFINE_SCHEMA(owner, ...) const struct schema owner##_schema = \
+	{ sizeof(struct owner), (const struct field[]){ __VA_ARGS__, { 0 } } }
+
+/* Declares NAME_schema, and the typed NAME_new(), NAME_copy() and NAME_clear(). */
+#define DECLARE_RECORD(name) \
+	extern const struct schema name##_schema; \
+	static inline struct name name##_new(void) \
+	{ struct name made; record_init(&name##_schema, &made); return made; } \
+	static inline struct name name##_copy(const struct name *from) \
+	{ struct name made; record_copy(&name##_schema, &made, from); return made; } \
+	static inline void name##_clear(struct name *record) \
+	{ record_clear(&name##_schema, record); } \
+	struct name
+
+/* Declares a new record that is cleared at the end of the scope: LOCAL(pet, rex); */
+#define LOCAL(name, variable) CLEANUP(name##_clear) struct name variable = name##_new()
+/* clang-format on */
+
+/* Sets every field to its default, and members that the schema leaves out to zero. */
+void record_init(const struct schema *schema, void *record);
+
+/* Frees what the record owns, and leaves it as record_init() does. */
+void record_clear(const struct schema *schema, void *record);
+
+/* Fills `to`, which owns nothing yet, with a deep copy. */
+void record_copy(const struct schema *schema, void *to, const void *from);
+
+/* Clears each record of a vector, and frees the vector. */
+void record_clear_list(const struct schema *schema, void *vector);
+
+/* Adds the record as JSON, with no line end. */
+void record_write(const struct schema *schema, const void *record, struct buffer *out);
+
+/*
+ * Replaces an initialised record with the one in `json`; on failure it is left at its defaults.
+ * record_read() passes over fields and words that it does not know, as a newer release may have
+ * written them. record_read_strictly() fails on them.
+ */
+bool record_read(const struct schema *schema, void *record, const char *json, size_t length,
+                 struct error *err);
+bool record_read_strictly(const struct schema *schema, void *record, const char *json,
+                          size_t length, struct error *err);
+
+/* The index of `word` in a list that ends with NULL, or UNKNOWN. */
+int record_find_word(const char *const *words, const char *word);
+
+/* The size of one value of the field, or of one item if it is a list. */
+size_t field_size(const struct field *field);

@@ -1,0 +1,68 @@
+#include "base/strings.h"
+
+#include "base/buffer.h"
+
+#include <string.h>
+
+void strings_add(struct strings *strings, const char *text)
+{
+	char *copy = xstrdup(text);
+	vector_push(strings, copy);
+}
+
+void strings_add_all(struct strings *strings, const struct strings *more)
+{
+	vector_each (item, more)
+		strings_add(strings, *item);
+}
+
+void strings_printf(struct strings *strings, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	char *text = xvasprintf(format, args);
+	va_end(args);
+	vector_push(strings, text);
+}
+
+void strings_split(struct strings *strings, const char *text, const char *separators)
+{
+	while (*(text += strspn(text, separators))) {
+		size_t length = strcspn(text, separators);
+		vector_push(strings, xstrndup(text, length));
+		text += length;
+	}
+}
+
+char *strings_join(const struct strings *strings, const char *separator)
+{
+	struct buffer joined = { 0 };
+	vector_each (item, strings) {
+		if (item != strings->items)
+			buffer_add(&joined, separator);
+		buffer_add(&joined, *item);
+	}
+	return buffer_take(&joined);
+}
+
+bool strings_contain(const struct strings *strings, const char *text)
+{
+	vector_each (item, strings)
+		if (strcmp(*item, text) == 0)
+			return true;
+	return false;
+}
+
+char **strings_argv(struct strings *strings)
+{
+	vector_push(strings, NULL);
+	strings->count--;
+	return strings->items;
+}
+
+void strings_free(struct strings *strings)
+{
+	vector_each (item, strings)
+		free(*item);
+	vector_free(strings);
+}

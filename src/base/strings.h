@@ -1,0 +1,25 @@
+/* strings.h: a list that owns its strings. All zero is an empty one. */
+#pragma once
+
+#include "base/vector.h"
+
+struct strings {
+	VECTOR(char *);
+};
+
+/* Adds a copy. */
+void strings_add(struct strings *strings, const char *text);
+void strings_add_all(struct strings *strings, const struct strings *more);
+void strings_printf(struct strings *strings, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Adds the pieces of `text` between any of the separators, leaving out empty ones. */
+void strings_split(struct strings *strings, const char *text, const char *separators);
+
+char *strings_join(const struct strings *strings, const char *separator);
+bool strings_contain(const struct strings *strings, const char *text);
+
+/* The items, followed by NULL as exec wants them. Holds until the list next changes. */
+char **strings_argv(struct strings *strings);
+
+void strings_free(struct strings *strings);
+#define cleanup_strings CLEANUP(strings_free)

@@ -1,0 +1,42 @@
+#include "base/vector.h"
+
+#include <string.h>
+
+void *vector_grow(void *vector, size_t item_size)
+{
+	struct any_vector *any = vector;
+	if (any->count == any->capacity) {
+		any->capacity = any->capacity ? any->capacity * 2 : 2;
+		any->items = xrealloc(any->items, any->capacity, item_size);
+	}
+	return memset(any->items + any->count++ * item_size, 0, item_size);
+}
+
+void vector_erase(void *vector, void *item, size_t item_size)
+{
+	struct any_vector *any = vector;
+	const char *end = any->items + --any->count * item_size;
+	memmove(item, (char *)item + item_size, (size_t)(end - (char *)item));
+}
+
+void vector_qsort(void *vector, size_t item_size, int (*compare)(const void *, const void *))
+{
+	struct any_vector *any = vector;
+	if (any->count > 1)
+		qsort(any->items, any->count, item_size, compare);
+}
+
+void vector_free(void *vector)
+{
+	struct any_vector *any = vector;
+	free(any->items);
+	*any = (struct any_vector){ 0 };
+}
+
+bool ints_contain(const struct ints *ints, int value)
+{
+	vector_each (item, ints)
+		if (*item == value)
+			return true;
+	return false;
+}
