@@ -42,3 +42,21 @@ standin_library(standin_cuda cuda ${out} cuda.c cuda_lookup.c cuda_memory.c)
 
 standin_program(standin-gpu control.c)
 standin_program(standin-train train.c)
+standin_program(standin-alloc alloc.c alloc_binding.c)
+standin_program(standin-alloc-bench alloc_bench.c)
+target_link_libraries(standin-alloc PRIVATE standin_cuda)
+target_link_libraries(standin-alloc-bench PRIVATE standin_cuda)
+
+standin_library(standin_neighbour neighbour ${out} neighbour.c)
+
+# With a CUDA toolkit, a program that goes through the real runtime.
+find_program(NVCC nvcc)
+if(NVCC)
+  get_filename_component(toolkit ${NVCC} REALPATH)
+  get_filename_component(toolkit ${toolkit}/../.. ABSOLUTE)
+  find_library(CUDART libcudart_static.a HINTS ${toolkit}/lib64 ${toolkit}/lib)
+endif()
+if(CUDART AND NOT CMAKE_SYSROOT)
+  standin_program(standin-runtime runtime.c)
+  target_link_libraries(standin-runtime PRIVATE ${CUDART} dl pthread rt)
+endif()

@@ -1,0 +1,17 @@
+/* cap_setup.h: puts a job under the memory cap, a library that is preloaded into its processes. */
+#pragma once
+
+#include "base/error.h"
+#include "base/strings.h"
+
+/*
+ * Edits `env` so that the processes which inherit it hold at most `cap_mib` between them on each
+ * GPU. Unpacks the library into `state_dir`, and starts a process to prove that it loads: on
+ * failure `env` is unchanged and the job must not run. Makes a new file at `counters_path`, for the
+ * caller to remove once the job has ended. Both paths are absolute.
+ */
+bool cap_setup(const char *state_dir, const char *counters_path, int64_t cap_mib,
+               struct strings *env, struct error *err);
+
+/* Undoes cap_setup, if `env` shows its work, and keeps whatever else is preloaded. */
+void cap_strip(struct strings *env);
