@@ -49,7 +49,7 @@ static bool prove_preload(const char *path, struct error *err)
 		.env = (char *[]){ preload, "GSLOT_CAP_PROBE=1", NULL },
 	};
 	cleanup_capture struct capture capture = { 0 };
-	if (!spawn_capture(&probe, NULL, 60 * SECOND, &capture, err))
+	if (!spawn_capture(&probe, NULL, 1 * MINUTES, &capture, err))
 		return false;
 	if (text_equal(buffer_text(&capture.out), "preloaded\n"))
 		return true;
