@@ -12,12 +12,5 @@ endif()
 # Nobody reads the stderr or exit status of a daemon or supervisor, so reports go to files, which
 # the last test looks for. The path is compiled in, to hold in any environment.
 set(SANITIZER_REPORTS ${CMAKE_BINARY_DIR}/sanitizer-reports)
-set(defaults ${CMAKE_BINARY_DIR}/generated/sanitizer_defaults.c)
-set(source "")
-foreach(tool asan ubsan)
-  string(APPEND source "const char *__${tool}_default_options(void);\n"
-    "const char *__${tool}_default_options(void)\n"
-    "{ return \"log_path='${SANITIZER_REPORTS}/report':print_stacktrace=1\"; }\n")
-endforeach()
-file(GENERATE OUTPUT ${defaults} CONTENT "${source}")
-target_sources(gslot_core INTERFACE ${defaults})
+configure_file(cmake/sanitizer_defaults.c.in generated/sanitizer_defaults.c @ONLY)
+target_sources(gslot_core INTERFACE ${CMAKE_BINARY_DIR}/generated/sanitizer_defaults.c)
