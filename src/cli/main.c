@@ -1,4 +1,59 @@
-int main(void)
+#include "cli/command.h"
+
+#include "base/text.h"
+
+#include <fcntl.h>
+#include <jansson.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+/* Whatever started us may have left things in any state. */
+static void prepare_process(void)
 {
-	return 0;
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+			exit(EXIT_FAILED);
+	signal(SIGCHLD, SIG_DFL);
+	/* The kernel's gift to each process, which spares Jansson from opening /dev/urandom. */
+	size_t seed;
+	memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof seed);
+	json_object_seed(seed | 1);
+}
+
+static int run_command(const char *name, char *const *words)
+{
+	struct error err;
+	CLEANUP(invocation_free) struct invocation invocation = { command_find(name, &err) };
+	if (!invocation.command || !invocation_parse(&invocation, words, &err))
+		return report(&err);
+	if (has_option(&invocation, "help"))
+		return run_command("help", (char *[]){ (char *)name, NULL });
+	return invocation.command->run(&invocation);
+}
+
+static int dispatch(char *const *words)
+{
+	const char *first = words[0];
+	if (text_equal(first, "--version") || text_equal(first, "-V")) {
+		puts("gslot " GSLOT_VERSION);
+		return EXIT_OK;
+	}
+	if (text_equal(first, "--help") || text_equal(first, "-h"))
+		return run_command("help", words + 1);
+	if (!first || *first == '-')
+		return run_command("status", words);
+	return run_command(first, words + 1);
+}
+
+int main(int argc, char **argv)
+{
+	prepare_process();
+	int status = dispatch(argv + (argc > 0));
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	say("cannot write the output: %s", strerror(errno));
+	return status == EXIT_OK ? EXIT_FAILED : status;
 }

@@ -1,0 +1,66 @@
+#include "cli/command.h"
+
+#include "base/text.h"
+#include "base/utf8.h"
+
+#include <stdio.h>
+
+#define COMMAND(name) extern const struct command name;
+#include "commands.inc"
+#undef COMMAND
+
+const struct command *const commands[] = {
+#define COMMAND(name) &(name),
+#include "commands.inc"
+#undef COMMAND
+	NULL,
+};
+
+const struct command *command_find(const char *name, struct error *err)
+{
+	for (const struct command *const *at = commands; *at; at++)
+		if (text_equal((*at)->name, name) || text_equal((*at)->alias, name))
+			return *at;
+
+	cleanup_strings struct strings names = { 0 };
+	for (const struct command *const *at = commands; *at; at++)
+		if ((*at)->group != GROUP_HIDDEN)
+			strings_add(&names, (*at)->name);
+	const char *closest = text_closest(name, &names);
+	if (closest)
+		error_set(err, ERROR_REFUSED, "there is no command '%s'; did you mean '%s'?", name,
+		          closest);
+	else
+		error_set(
+			err, ERROR_REFUSED,
+			"there is no command '%s'; 'gslot help' lists them, and 'gslot add %s ...' queues a job",
+			name, name);
+	return NULL;
+}
+
+void say(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	cleanup_free char *text = xvasprintf(format, args);
+	va_end(args);
+	cleanup_free char *safe = utf8_printable(text);
+	fflush(stdout);
+	fprintf(stderr, "gslot: %s\n", safe);
+}
+
+int report(const struct error *err)
+{
+	say("%s", err->message);
+	return err->code == ERROR_REFUSED ? EXIT_REFUSED : EXIT_FAILED;
+}
+
+int report_usage(const struct invocation *invocation, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	cleanup_free char *complaint = xvasprintf(format, args);
+	va_end(args);
+	say("%s; see 'gslot help %s'", complaint, invocation->command->name);
+	return EXIT_REFUSED;
+}

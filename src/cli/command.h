@@ -1,0 +1,110 @@
+/*
+ * command.h: the command table. Each cmd_NAME.c defines `const struct command cmd_NAME`, and
+ * parsing, help, the man page and completions all come from these.
+ */
+#pragma once
+
+#include "base/strings.h"
+#include "model/selection.h"
+
+enum exit_status {
+	EXIT_OK = 0,
+	EXIT_FAILED = 1,
+	EXIT_REFUSED = 2, /* Nothing was changed. */
+	EXIT_TIMEOUT = 124,
+	EXIT_NEVER_STARTED = 125,
+};
+
+struct option {
+	const char *name; /* Without the dashes. */
+	char letter;
+	const char *value; /* What help calls its value, or NULL for a switch. */
+	const char *help;  /* NULL hides it. */
+	bool optional;     /* Its value may be left out. */
+};
+
+/* What a shell should offer for the operands. */
+enum operand_kind {
+	OPERANDS_NONE, /* Any is refused. */
+	OPERANDS_JOBS,
+	OPERANDS_COMMAND, /* A user's command: options end at its first word. */
+	OPERANDS_KEYS,
+	OPERANDS_TOPICS,
+	OPERANDS_WORDS, /* The command's `words`. */
+};
+
+enum command_group {
+	GROUP_HIDDEN, /* Processes that gslot starts itself. Their names begin with _. */
+	GROUP_SUBMIT,
+	GROUP_LOOK,
+	GROUP_CHANGE,
+	GROUP_MACHINE,
+	GROUP_SETUP,
+};
+
+struct invocation;
+
+struct command {
+	const char *name;
+	const char *alias;
+	enum command_group group;
+	const char *summary;              /* One short line, with no full stop. */
+	const char *usage;                /* What follows the name; a line for each form. */
+	const char *description;          /* Paragraphs, between blank lines. Help wraps them. */
+	const char *examples;             /* Lines, shown as they are. */
+	const struct option *options[12]; /* Lists that each end with an empty option. */
+	enum operand_kind operands;
+	const char *words; /* Between spaces. */
+
+	/* Returns the exit status. */
+	int (*run)(const struct invocation *invocation);
+};
+
+/* In no order, then NULL. */
+extern const struct command *const commands[];
+
+/* By name or alias. Refuses an unknown one, suggesting the nearest. */
+const struct command *command_find(const char *name, struct error *err);
+
+struct given_option {
+	const struct option *option;
+	const char *value; /* NULL for a switch, or a value left out. */
+};
+
+struct invocation {
+	const struct command *command;
+	VECTOR(struct given_option) options; /* In the order given. */
+	struct strings operands;
+};
+
+/* `words` follow the command's name, and end with NULL. Every command takes -h and --help. */
+bool invocation_parse(struct invocation *invocation, char *const *words, struct error *err);
+void invocation_free(struct invocation *invocation);
+
+bool has_option(const struct invocation *invocation, const char *name);
+
+/* The last value given, or NULL. */
+const char *option_value(const struct invocation *invocation, const char *name);
+
+/* Each leaves *value alone if the option was not given, and names the option in a refusal. */
+bool option_integer(const struct invocation *invocation, const char *name, int64_t least,
+                    int64_t most, int64_t *value, struct error *err);
+bool option_duration(const struct invocation *invocation, const char *name, int64_t *value,
+                     struct error *err);
+
+/* Lists that many commands share: --json, and --state with --all. */
+extern const struct option json_option[];
+extern const struct option selection_options[];
+
+/* JOBS: the operands, --state and --all. It may be empty. */
+bool invocation_selection(const struct invocation *invocation, struct selection *selection,
+                          struct error *err);
+
+/* Prints "gslot: " and a line on stderr, made safe for the terminal. */
+void say(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* Prints the error, and returns the exit status that goes with it. */
+int report(const struct error *err);
+
+/* Prints the complaint with a pointer to the command's help, and returns EXIT_REFUSED. */
+int report_usage(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);

@@ -1,0 +1,169 @@
+/* Reads a command line. getopt_long will not do, since it always accepts abbreviations. */
+#include "cli/command.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <string.h>
+
+const struct option json_option[] = { { "json", .help = "Print JSON" }, { 0 } };
+
+const struct option selection_options[] = {
+	{ "state", .value = "STATE",
+	  .help = "Only jobs in this state, or in one of several between commas" },
+	{ "all", 'a', .help = "Every job" },
+	{ 0 },
+};
+
+static const struct option help_option = { "help", 'h' };
+
+/* By name if there is one, else by letter. */
+static const struct option *find_option(const struct command *command, const char *name,
+                                        char letter)
+{
+	for (const struct option *const *list = command->options; *list; list++)
+		for (const struct option *option = *list; option->name; option++)
+			if (name ? text_equal(option->name, name) : option->letter == letter)
+				return option;
+	return text_equal(name, help_option.name) || letter == help_option.letter ? &help_option
+	                                                                          : NULL;
+}
+
+static bool refuse_option(const struct command *command, const char *word, struct error *err)
+{
+	cleanup_strings struct strings names = { 0 };
+	for (const struct option *const *list = command->options; *list; list++)
+		for (const struct option *option = *list; option->name; option++)
+			if (option->help)
+				strings_add(&names, option->name);
+	cleanup_free char *typed = xstrndup(word, strcspn(word, "="));
+	const char *bare = typed + strspn(typed, "-");
+	const char *closest = strlen(bare) > 1 ? text_closest(bare, &names) : NULL;
+	if (closest)
+		return refuse(err, "%s has no option %s; did you mean --%s?", command->name, typed,
+		              closest);
+	return refuse(err, "%s has no option %s; see 'gslot help %s'", command->name, typed,
+	              command->name);
+}
+
+/* `attached` is the value within the option's own word. Without it, the next word may be taken. */
+static bool add_option(struct invocation *invocation, const struct option *option,
+                       const char *attached, char *const **cursor, struct error *err)
+{
+	const char *next = (*cursor)[1];
+	if (attached && !option->value)
+		return refuse(err, "--%s takes no value", option->name);
+	if (!attached && option->value && next && !(option->optional && *next == '-'))
+		attached = *++*cursor;
+	if (!attached && option->value && !option->optional)
+		return refuse(err, "--%s needs a value: --%s %s", option->name, option->name,
+		              option->value);
+	vector_push(&invocation->options, ((struct given_option){ option, attached }));
+	return true;
+}
+
+static bool read_long_option(struct invocation *invocation, char *const **cursor, struct error *err)
+{
+	const char *word = **cursor, *equals = strchr(word, '=');
+	cleanup_free char *name = xstrndup(word + 2, strcspn(word + 2, "="));
+	const struct option *option = find_option(invocation->command, name, '\0');
+	if (!option)
+		return refuse_option(invocation->command, word, err);
+	return add_option(invocation, option, equals ? equals + 1 : NULL, cursor, err);
+}
+
+static bool read_letters(struct invocation *invocation, char *const **cursor, struct error *err)
+{
+	const char *word = **cursor;
+	if (word[2] && find_option(invocation->command, word + 1, '\0')) /* -name is not -n ame. */
+		return refuse_option(invocation->command, word, err);
+	for (const char *letter = word + 1; *letter; letter++) {
+		const struct option *option = find_option(invocation->command, NULL, *letter);
+		if (!option)
+			return refuse_option(invocation->command, word, err);
+		const char *rest = letter[1] ? letter + 1 + (letter[1] == '=') : NULL;
+		if (option->value)
+			return add_option(invocation, option, rest, cursor, err);
+		add_option(invocation, option, NULL, cursor, err);
+	}
+	return true;
+}
+
+bool invocation_parse(struct invocation *invocation, char *const *words, struct error *err)
+{
+	const struct command *command = invocation->command;
+	bool options_ended = false;
+	for (; *words; words++) {
+		const char *word = *words;
+		if (options_ended || word[0] != '-' || !word[1]) {
+			strings_add(&invocation->operands, word);
+			options_ended = options_ended || command->operands == OPERANDS_COMMAND ||
+			                command->operands == OPERANDS_KEYS;
+		} else if (text_equal(word, "--")) {
+			options_ended = true;
+		} else if (!(word[1] == '-' ? read_long_option : read_letters)(invocation, &words,
+		                                                               err)) {
+			return false;
+		}
+	}
+	if (command->operands == OPERANDS_NONE && invocation->operands.count > 0)
+		return refuse(err, "%s takes no argument, but was given '%s'; see 'gslot help %s'",
+		              command->name, invocation->operands.items[0], command->name);
+	return true;
+}
+
+void invocation_free(struct invocation *invocation)
+{
+	vector_free(&invocation->options);
+	strings_free(&invocation->operands);
+}
+
+static const struct given_option *last_given(const struct invocation *invocation, const char *name)
+{
+	const struct given_option *last = NULL;
+	vector_each (given, &invocation->options)
+		if (text_equal(given->option->name, name))
+			last = given;
+	return last;
+}
+
+bool has_option(const struct invocation *invocation, const char *name)
+{
+	return last_given(invocation, name);
+}
+
+const char *option_value(const struct invocation *invocation, const char *name)
+{
+	const struct given_option *given = last_given(invocation, name);
+	return given ? given->value : NULL;
+}
+
+bool option_integer(const struct invocation *invocation, const char *name, int64_t least,
+                    int64_t most, int64_t *value, struct error *err)
+{
+	const char *text = option_value(invocation, name);
+	return !text || parse_integer(text, least, most, value, err) ||
+	       refuse(err, "--%s: %s", name, err->message);
+}
+
+bool option_duration(const struct invocation *invocation, const char *name, int64_t *value,
+                     struct error *err)
+{
+	const char *text = option_value(invocation, name);
+	return !text || parse_duration(text, value, err) ||
+	       refuse(err, "--%s: %s", name, err->message);
+}
+
+bool invocation_selection(const struct invocation *invocation, struct selection *selection,
+                          struct error *err)
+{
+	vector_each (operand, &invocation->operands)
+		if (!selection_add(selection, *operand, err))
+			return false;
+	vector_each (given, &invocation->options)
+		if (text_equal(given->option->name, "state") &&
+		    !selection_add_states(selection, given->value, err))
+			return false;
+	selection->all = has_option(invocation, "all");
+	return true;
+}

@@ -1,0 +1,34 @@
+/*
+ * sampler.h: readings of the GPUs, taken by a process of its own, so that a hung driver hangs
+ * nothing else. Only sampler_read() ever blocks.
+ */
+#pragma once
+
+#include "model/reading.h"
+
+struct sampler;
+
+/* Starts nothing yet. */
+struct sampler *sampler_new(void);
+
+/* Accepts NULL. */
+void sampler_free(struct sampler *sampler);
+
+/*
+ * Asks for a reading, unless one is on its way. Without `for_display` it may leave out what only
+ * people look at, such as temperature and power.
+ */
+void sampler_request(struct sampler *sampler, bool for_display);
+
+/* What to poll for input, or -1; and when to call sampler_collect() even without, or NEVER. */
+int sampler_fd(const struct sampler *sampler);
+int64_t sampler_deadline(const struct sampler *sampler);
+
+/*
+ * True if the reading asked for has replaced `reading`. Each request is answered: a driver that is
+ * broken or hangs, and a sampler that dies or cannot start, give a reading with the fault.
+ */
+bool sampler_collect(struct sampler *sampler, struct reading *reading);
+
+/* Both steps, for display. After `patience` the reading says that the driver has not answered. */
+void sampler_read(struct sampler *sampler, int64_t patience, struct reading *reading);

@@ -1,0 +1,25 @@
+/* call.h: one exchange with the daemon, whatever the operation. client.h has the typed forms. */
+#pragma once
+
+#include "ipc/wire.h"
+
+struct call {
+	const struct operation *operation;
+	const void *request;
+	void *reply;
+
+	/* For op_submit. */
+	const struct passages *passages;
+	const struct specs *specs;
+
+	void (*visit)(void *item, void *data);
+	void *data;
+
+	bool never_start;   /* With no daemon, fail with ECONNREFUSED. */
+	bool interruptible; /* A handled signal fails it with EINTR. */
+};
+
+bool call_daemon(const struct call *call, struct error *err);
+
+/* A text that no other request has. */
+char *call_token(void);

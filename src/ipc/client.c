@@ -1,0 +1,155 @@
+#include "ipc/client.h"
+
+#include "base/clock.h"
+#include "ipc/call.h"
+
+#define STOP_PATIENCE (30 * SECONDS)
+
+/* Carries a typed visitor through an untyped call. */
+struct visit {
+	job_visitor *job;
+	event_visitor *event;
+	void *data;
+};
+
+static void forward(void *item, void *data)
+{
+	const struct visit *visit = data;
+	if (visit->job)
+		visit->job(item, visit->data);
+	if (visit->event)
+		visit->event(item, visit->data);
+}
+
+static bool ask(const struct operation *operation, const void *request, void *reply,
+                struct error *err)
+{
+	return call_daemon(&(struct call){ operation, request, reply }, err);
+}
+
+static bool await(const struct operation *operation, const void *request, void *reply,
+                  struct error *err)
+{
+	return call_daemon(&(struct call){ operation, request, reply, .interruptible = true }, err);
+}
+
+bool queue_submit(struct submission *submission, const struct passages *passages,
+                  const struct specs *specs, job_visitor *visit, void *data,
+                  struct receipt *receipt, struct error *err)
+{
+	replace_text(&submission->token, call_token());
+	struct visit typed = { .job = visit, .data = data };
+	struct call call = { &op_submit, submission, receipt, passages, specs, forward, &typed };
+	return call_daemon(&call, err);
+}
+
+static void add_new_batches(struct batches *batches, const struct batches *more)
+{
+	vector_each (batch, more) {
+		bool known = false;
+		vector_each (old, batches)
+			known = known || old->id == batch->id;
+		if (!known)
+			vector_push(batches, batch_copy(batch));
+	}
+}
+
+bool queue_list(const struct listing *listing, job_visitor *visit, void *data,
+                struct batches *batches, struct error *err)
+{
+	struct listing rest = *listing;
+	LOCAL(page, page);
+	struct visit typed = { .job = visit, .data = data };
+	struct call call = { &op_list, &rest, &page, .visit = forward, .data = &typed };
+	do {
+		if (!call_daemon(&call, err))
+			return false;
+		if (batches)
+			add_new_batches(batches, &page.batches);
+		rest.after_id = page.last_id;
+	} while (page.more);
+	return true;
+}
+
+bool queue_show(const struct selection *selection, struct job_report *report, struct error *err)
+{
+	return ask(&op_show, selection, report, err);
+}
+
+bool queue_watch(struct job *job, int64_t patience, struct error *err)
+{
+	return await(&op_watch, &(struct watch){ job->id, job_digest(job), patience }, job, err);
+}
+
+bool queue_launch(int64_t id, struct launch *launch, struct error *err)
+{
+	CLEANUP(selection_clear) struct selection selection = selection_of(id);
+	return ask(&op_launch, &selection, launch, err);
+}
+
+bool queue_overview(const struct overview_query *query, struct overview *overview,
+                    struct error *err)
+{
+	return ask(&op_overview, query, overview, err);
+}
+
+bool queue_events(struct event_query *query, event_visitor *visit, void *data, struct error *err)
+{
+	LOCAL(page, page);
+	struct visit typed = { .event = visit, .data = data };
+	struct call call = { &op_events,       query,          &page,
+		             .visit = forward, .data = &typed, .interruptible = true };
+	do {
+		if (!call_daemon(&call, err))
+			return false;
+		query->after_id = page.last_id;
+		query->latest = 0;
+	} while (page.more);
+	return true;
+}
+
+bool queue_wait(const struct wait_query *query, struct tally *tally, struct error *err)
+{
+	return await(&op_wait, query, tally, err);
+}
+
+bool queue_change(struct change *change, struct change_report *report, struct error *err)
+{
+	replace_text(&change->token, call_token());
+	return ask(&op_change, change, report, err);
+}
+
+bool queue_pause(bool paused, struct error *err)
+{
+	return ask(&op_pause, &(struct pause){ paused }, &(struct nothing){ 0 }, err);
+}
+
+bool queue_nudge(struct error *err)
+{
+	return ask(&op_nudge, &(struct nothing){ 0 }, &(struct nothing){ 0 }, err);
+}
+
+static bool ask_if_running(const struct operation *operation, struct greeting *greeting,
+                           struct error *err)
+{
+	greeting_clear(greeting);
+	struct call call = { operation, &(struct nothing){ 0 }, greeting, .never_start = true };
+	return call_daemon(&call, err) || err->code == ECONNREFUSED;
+}
+
+bool queue_greet(struct greeting *greeting, struct error *err)
+{
+	return ask_if_running(&op_greet, greeting, err);
+}
+
+bool queue_stop_daemon(struct error *err)
+{
+	LOCAL(greeting, greeting);
+	if (!ask_if_running(&op_shutdown, &greeting, err))
+		return false;
+	struct process_id daemon = proc_identify(greeting.pid);
+	for (int64_t deadline = clock_boot() + STOP_PATIENCE; proc_is_alive(daemon); clock_sleep(1))
+		if (clock_boot() > deadline)
+			return failure(err, "the daemon (pid %d) has not stopped", daemon.pid);
+	return true;
+}

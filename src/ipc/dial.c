@@ -1,0 +1,72 @@
+#include "ipc/dial.h"
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/proc.h"
+#include "base/spawn.h"
+#include "base/text.h"
+#include "ipc/socket.h"
+#include "model/places.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define PATIENCE (30 * SECONDS)
+#define LONGEST_PAUSE 100
+
+/* The daemon takes the lock itself, so of many that start at once all but one leave quietly. */
+static bool start_daemon(struct error *err)
+{
+	int ends[2];
+	if (pipe2(ends, O_CLOEXEC) < 0)
+		return failure_errno(err, "cannot start the daemon");
+	cleanup_close int report = ends[0];
+	struct spawn daemon = {
+		.program = SPAWN_SELF,
+		.argv = (char *[]){ "gslot", DAEMON_COMMAND, NULL },
+		.out = ends[1],
+		.own_session = true,
+	};
+	pid_t pid = spawn_start(&daemon, err);
+	close(ends[1]);
+	if (pid < 0)
+		return false;
+	cleanup_buffer struct buffer complaint = { 0 };
+	fd_read_all(report, sizeof err->message, &complaint);
+	spawn_wait(pid);
+	return complaint.length == 0 || failure(err, "%s", text_trim(complaint.data));
+}
+
+/* A cleaner may have removed the socket. The pid is checked, since NFS can report a foreign one. */
+static void ask_to_listen_again(pid_t holder)
+{
+	cleanup_strings struct strings arguments = { 0 };
+	proc_arguments(holder, &arguments);
+	if (arguments.count >= 2 && proc_owner(holder) == geteuid() &&
+	    (text_equal(arguments.items[1], DAEMON_COMMAND) ||
+	     text_equal(arguments.items[1], "daemon")))
+		kill(holder, SIGWINCH);
+}
+
+int dial_daemon(bool may_start, struct error *err)
+{
+	int64_t deadline = clock_boot() + PATIENCE;
+	for (int64_t pause = 0; clock_boot() < deadline;
+	     pause = MIN(pause * 2 + 1, LONGEST_PAUSE)) {
+		int fd = socket_connect(err);
+		if (fd >= 0 || err->code != ECONNREFUSED)
+			return fd;
+		pid_t holder = queue_lock_holder();
+		if (holder == 0 && (!may_start || !start_daemon(err)))
+			return -1;
+		if (holder > 0)
+			ask_to_listen_again(holder);
+		clock_sleep(pause);
+	}
+	error_set(
+		err, ETIMEDOUT,
+		"a daemon holds the queue in %s but does not answer on %s; if it runs in another container or on another host, set GSLOT_HOST to give this one a queue of its own",
+		places()->state, places()->socket);
+	return -1;
+}

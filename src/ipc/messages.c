@@ -1,0 +1,68 @@
+#include "ipc/messages.h"
+
+#include "base/text.h"
+
+static const char *const change_words[] = { "cancel", "hold", "release", "retry",
+	                                    "remove", "set",  NULL };
+
+DEFINE_SCHEMA(submission, FIELD(submission, token), FIELD_STRUCT(submission, context, context),
+              FIELD_STRUCT(submission, options, job_options), FIELD(submission, batch_stem),
+              FIELD(submission, source), FIELD(submission, source_key), FIELD(submission, only_new),
+              FIELD(submission, dry_run), FIELD(submission, login_node), FIELD(submission, parent),
+              FIELD_STRUCT(submission, client, process_id));
+
+DEFINE_SCHEMA(receipt, FIELD(receipt, first_id), FIELD(receipt, count), FIELD(receipt, skipped),
+              FIELD(receipt, batch), FIELD(receipt, notes));
+
+DEFINE_SCHEMA(listing, FIELD_STRUCT(listing, selection, selection), FIELD(listing, after_id),
+              FIELD(listing, limit));
+
+DEFINE_SCHEMA(page, FIELD(page, last_id), FIELD(page, more), FIELD_LIST(page, batches, batch));
+
+DEFINE_SCHEMA(job_report, FIELD_STRUCT(job_report, job, job),
+              FIELD_LIST(job_report, attempts, attempt), FIELD_STRUCT(job_report, batch, batch),
+              FIELD(job_report, passages), FIELD_LIST(job_report, after, id_range),
+              FIELD_LIST(job_report, after_any, id_range));
+
+DEFINE_SCHEMA(watch, FIELD(watch, job), FIELD(watch, digest), FIELD(watch, patience));
+
+DEFINE_SCHEMA(overview_query, FIELD(overview_query, with_gpus), FIELD(overview_query, most_waiting),
+              FIELD(overview_query, most_ended), FIELD(overview_query, most_failed));
+
+DEFINE_SCHEMA(overview, FIELD(overview, paused), FIELD_STRUCT(overview, counts, counts),
+              FIELD_STRUCT(overview, machine, machine), FIELD_LIST(overview, running, job),
+              FIELD_LIST(overview, waiting, job), FIELD_LIST(overview, ended, job),
+              FIELD_LIST(overview, failed, job), FIELD_LIST(overview, batches, batch),
+              FIELD(overview, warnings));
+
+DEFINE_SCHEMA(event_query, FIELD(event_query, after_id), FIELD(event_query, latest),
+              FIELD(event_query, patience));
+
+DEFINE_SCHEMA(wait_query, FIELD_STRUCT(wait_query, selection, selection),
+              FIELD(wait_query, patience));
+
+DEFINE_SCHEMA(tally, FIELD(tally, done), FIELD_STRUCT(tally, counts, counts), FIELD(tally, ends_at),
+              FIELD_LIST(tally, unsuccessful, job));
+
+DEFINE_SCHEMA(change, FIELD(change, token), FIELD_ENUM(change, kind, change_words),
+              FIELD_STRUCT(change, selection, selection), FIELD(change, force),
+              FIELD_STRUCT(change, options, job_options));
+
+DEFINE_SCHEMA(change_report, FIELD_LIST(change_report, changed, id_range),
+              FIELD_LIST(change_report, unaffected, id_range), FIELD(change_report, notes));
+
+DEFINE_SCHEMA(pause, FIELD(pause, paused));
+
+DEFINE_SCHEMA(greeting, FIELD(greeting, protocol), FIELD(greeting, version), FIELD(greeting, pid),
+              FIELD(greeting, started_at), FIELD(greeting, warnings));
+
+DEFINE_SCHEMA(complaint, FIELD(complaint, code), FIELD(complaint, message));
+
+DEFINE_SCHEMA(nothing, FIELD(nothing, unused));
+
+int64_t job_digest(const struct job *job)
+{
+	int figures[] = { (int)job->state, (int)job->reason, job->last.number };
+	uint64_t hash = hash_text(hash_bytes(HASH_START, figures, sizeof figures), job->detail);
+	return (int64_t)(hash >> 1 | 1);
+}

@@ -1,0 +1,184 @@
+/* messages.h: what clients ask of the daemon, and what it answers. */
+#pragma once
+
+#include "model/event.h"
+#include "model/launch.h"
+#include "model/machine.h"
+#include "model/options.h"
+
+#define MOST_JOBS_AT_ONCE 100000
+
+/* Heads the passages and specs of one submission, which is queued whole or not at all. */
+struct submission {
+	char *token; /* Set by queue_submit(), so that sending it again queues nothing twice. */
+	struct context context;
+	struct job_options options; /* Its spec and log are not used: each job has its own. */
+
+	char *batch_stem; /* Without options.batch: make a batch with a fresh name like this. */
+	char *source;     /* The list's path as typed, for `file:line` in refusals. */
+	char *source_key; /* Its full path, by which --only-new finds its batch without -b. */
+	bool only_new;
+	bool dry_run;
+	bool login_node; /* sbatch or qsub is there, and neither --on nor default_on chose local. */
+
+	int64_t parent;           /* For a loop's rounds. */
+	struct process_id client; /* For KIND_RUN. */
+};
+
+DECLARE_RECORD(submission);
+
+struct receipt {
+	int64_t first_id; /* The new jobs' ids follow on from this. */
+	int64_t count;
+	int64_t skipped; /* By --only-new. */
+	char *batch;
+	struct strings notes; /* For the user. */
+};
+
+DECLARE_RECORD(receipt);
+
+/* Jobs come in order of id. With an empty selection: the unfinished, and the latest ended. */
+struct listing {
+	struct selection selection;
+	int64_t after_id;
+	int64_t limit; /* 0 is none. */
+};
+
+DECLARE_RECORD(listing);
+
+/* Ends a long answer, which is sent a page at a time. */
+struct page {
+	int64_t last_id;
+	bool more;
+	struct batches batches; /* Those of its jobs. */
+};
+
+DECLARE_RECORD(page);
+
+struct job_report {
+	struct job job;
+	struct attempts attempts; /* All of them, oldest first. */
+	struct batch batch;       /* id is 0 if it has none. */
+	char *passages;           /* Its chain, joined. */
+	struct id_ranges after;
+	struct id_ranges after_any;
+};
+
+DECLARE_RECORD(job_report);
+
+/* Answered when the job's digest differs from this one, or after `patience`. */
+struct watch {
+	int64_t job;
+	int64_t digest;
+	int64_t patience;
+};
+
+DECLARE_RECORD(watch);
+
+/* Changes with the job's state, reason, detail and attempt. Never 0. */
+int64_t job_digest(const struct job *job);
+
+struct overview_query {
+	bool with_gpus; /* Wait up to 2 s for a fresh reading. */
+	int most_waiting;
+	int most_ended;
+	int most_failed;
+};
+
+DECLARE_RECORD(overview_query);
+
+struct overview {
+	bool paused;
+	struct counts counts;
+	struct machine machine;
+	struct jobs running;
+	struct jobs waiting;    /* In the order that they would start, then the held. */
+	struct jobs ended;      /* Latest first. */
+	struct jobs failed;     /* Latest first. */
+	struct batches batches; /* The latest few, unfinished ones first. */
+	struct strings warnings;
+};
+
+DECLARE_RECORD(overview);
+
+struct event_query {
+	int64_t after_id;
+	int64_t latest;   /* If not 0, begin that many before the end. */
+	int64_t patience; /* How long to wait for one, if there is none yet. */
+};
+
+DECLARE_RECORD(event_query);
+
+struct wait_query {
+	struct selection selection; /* Empty: all that no earlier wait has reported. */
+	int64_t patience;
+};
+
+DECLARE_RECORD(wait_query);
+
+struct tally {
+	bool done; /* They have ended, or only held ones and their dependants remain. */
+	struct counts counts;
+	int64_t ends_at;          /* An estimate, or 0. */
+	struct jobs unsuccessful; /* When done: the first few. */
+};
+
+DECLARE_RECORD(tally);
+
+enum change_kind {
+	CHANGE_CANCEL,
+	CHANGE_HOLD,
+	CHANGE_RELEASE,
+	CHANGE_RETRY,
+	CHANGE_REMOVE,
+	CHANGE_SET,
+};
+
+struct change {
+	char *token; /* As in a submission. */
+	enum change_kind kind;
+	struct selection selection;
+	bool force;
+	struct job_options options; /* For CHANGE_SET. */
+};
+
+DECLARE_RECORD(change);
+
+struct change_report {
+	struct id_ranges changed;
+	struct id_ranges unaffected; /* They were in no state for it. */
+	struct strings notes;
+};
+
+DECLARE_RECORD(change_report);
+
+struct pause {
+	bool paused;
+};
+
+DECLARE_RECORD(pause);
+
+/* Every release understands this. */
+struct greeting {
+	int protocol;
+	char *version;
+	pid_t pid;
+	int64_t started_at;
+	struct strings warnings;
+};
+
+DECLARE_RECORD(greeting);
+
+struct complaint {
+	int code;
+	char *message;
+};
+
+DECLARE_RECORD(complaint);
+
+/* For a request or an answer with nothing to say. */
+struct nothing {
+	bool unused;
+};
+
+DECLARE_RECORD(nothing);

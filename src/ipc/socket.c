@@ -1,0 +1,114 @@
+#include "ipc/socket.h"
+
+#include "base/fs.h"
+#include "model/places.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+#define OVERRIDE_ADVICE "set GSLOT_SOCKET_DIR to a short path that only you can write"
+
+/* Anyone can create that name in /tmp before we do. */
+static bool check_folder(struct error *err)
+{
+	const char *folder = places()->socket_folder;
+	struct stat info;
+	if (lstat(folder, &info) < 0)
+		return failure_errno(err, "cannot use %s", folder);
+	if (!S_ISDIR(info.st_mode) || info.st_uid != geteuid())
+		return failure(err, "%s is not a folder of yours; " OVERRIDE_ADVICE, folder);
+	return (info.st_mode & 077) == 0 || chmod(folder, 0700) == 0 ||
+	       failure_errno(err, "cannot make %s private", folder);
+}
+
+static int open_socket(int flags, struct sockaddr_un *address, struct error *err)
+{
+	const char *path = places()->socket;
+	*address = (struct sockaddr_un){ .sun_family = AF_UNIX };
+	if (strlen(path) >= sizeof address->sun_path) {
+		error_set(err, ENAMETOOLONG, "%s is too long for a socket; " OVERRIDE_ADVICE, path);
+		return -1;
+	}
+	memcpy(address->sun_path, path, strlen(path));
+	int fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | flags, 0);
+	if (fd < 0)
+		error_from_errno(err, "cannot open a socket");
+	return fd;
+}
+
+int socket_connect(struct error *err)
+{
+	struct sockaddr_un address;
+	cleanup_close int fd = open_socket(0, &address, err);
+	if (fd < 0)
+		return -1;
+	if (connect(fd, (struct sockaddr *)&address, sizeof address) < 0) {
+		if (errno == ENOENT || errno == ECONNREFUSED)
+			error_set(err, ECONNREFUSED, "no daemon is running");
+		else if (error_from_errno(err, "cannot reach %s", address.sun_path), errno != EINTR)
+			check_folder(err); /* It may know better why. */
+		return -1;
+	}
+	if (!socket_peer_is_owner(fd)) {
+		error_set(err, EPERM, "%s belongs to another user; " OVERRIDE_ADVICE,
+		          address.sun_path);
+		return -1;
+	}
+	return take_fd(&fd);
+}
+
+int socket_listen(struct error *err)
+{
+	if (!fs_make_folders(places()->socket_folder, 0700, err) || !check_folder(err))
+		return -1;
+	struct sockaddr_un address;
+	cleanup_close int fd = open_socket(SOCK_NONBLOCK, &address, err);
+	if (fd < 0)
+		return -1;
+	unlink(address.sun_path);
+	if (bind(fd, (struct sockaddr *)&address, sizeof address) < 0 ||
+	    listen(fd, SOMAXCONN) < 0) {
+		error_from_errno(err, "cannot listen on %s", address.sun_path);
+		return -1;
+	}
+	return take_fd(&fd);
+}
+
+bool socket_peer_is_owner(int fd)
+{
+	struct ucred peer;
+	socklen_t size = sizeof peer;
+	return getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == geteuid();
+}
+
+/* Beside the database, since a cleaner that removed it from /tmp would let a second daemon in. */
+static int open_lock(int flags)
+{
+	cleanup_free char *path = places_state_file("lock");
+	return open(path, O_RDWR | O_CLOEXEC | flags, 0600);
+}
+
+int queue_lock_acquire(struct error *err)
+{
+	cleanup_close int fd = open_lock(O_CREAT);
+	if (fd >= 0 && fcntl(fd, F_SETLK, &(struct flock){ .l_type = F_WRLCK }) == 0)
+		return take_fd(&fd);
+	if (fd >= 0 && (errno == EAGAIN || errno == EACCES))
+		error_set(err, EBUSY, "a daemon already runs this queue");
+	else
+		error_from_errno(err, "cannot lock the queue in %s", places()->state);
+	return -1;
+}
+
+pid_t queue_lock_holder(void)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	cleanup_close int fd = open_lock(0);
+	if (fd < 0 || fcntl(fd, F_GETLK, &lock) < 0 || lock.l_type == F_UNLCK)
+		return 0;
+	return lock.l_pid > 0 ? lock.l_pid : -1;
+}

@@ -1,0 +1,81 @@
+#include "ipc/wire.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#define READ_SIZE 65536
+
+const struct operation op_submit = { "submit", &submission_schema, &job_schema, &receipt_schema };
+const struct operation op_list = { "list", &listing_schema, &job_schema, &page_schema };
+const struct operation op_show = { "show", &selection_schema, NULL, &job_report_schema };
+const struct operation op_watch = { "watch", &watch_schema, NULL, &job_schema };
+const struct operation op_launch = { "launch", &selection_schema, NULL, &launch_schema };
+const struct operation op_overview = { "overview", &overview_query_schema, NULL, &overview_schema };
+const struct operation op_events = { "events", &event_query_schema, &event_schema, &page_schema };
+const struct operation op_wait = { "wait", &wait_query_schema, NULL, &tally_schema };
+const struct operation op_change = { "change", &change_schema, NULL, &change_report_schema };
+const struct operation op_pause = { "pause", &pause_schema, NULL, &nothing_schema };
+const struct operation op_nudge = { "nudge", &nothing_schema, NULL, &nothing_schema };
+const struct operation op_greet = { "greet", &nothing_schema, NULL, &greeting_schema };
+const struct operation op_shutdown = { "shutdown", &nothing_schema, NULL, &greeting_schema };
+
+void wire_add(struct buffer *out, const char *tag, const struct schema *schema, const void *record)
+{
+	buffer_add(out, "[\"");
+	buffer_add(out, tag);
+	buffer_add(out, "\",");
+	record_write(schema, record, out);
+	buffer_add(out, "]\n");
+}
+
+struct message wire_parse(const char *line, size_t length)
+{
+	struct message message = { .json = "" };
+	if (length < strlen("[\"\",]") || line[0] != '[' || line[1] != '"' ||
+	    line[length - 1] != ']')
+		return message;
+	const char *tag = line + 2, *end = line + length - 1;
+	const char *quote = memchr(tag, '"', MIN((size_t)(end - tag), sizeof message.tag));
+	if (!quote || quote[1] != ',')
+		return message;
+	memcpy(message.tag, tag, (size_t)(quote - tag));
+	message.json = quote + 2;
+	message.length = (size_t)(end - message.json);
+	return message;
+}
+
+ssize_t inbox_fill(struct inbox *inbox, int fd)
+{
+	buffer_consume(&inbox->bytes, inbox->start);
+	inbox->searched -= inbox->start;
+	inbox->start = 0;
+	ssize_t got = read(fd, buffer_reserve(&inbox->bytes, READ_SIZE), READ_SIZE);
+	if (got > 0)
+		buffer_resize(&inbox->bytes, inbox->bytes.length + (size_t)got);
+	return got;
+}
+
+bool inbox_take(struct inbox *inbox, struct message *message)
+{
+	const char *data = buffer_text(&inbox->bytes);
+	const char *end =
+		memchr(data + inbox->searched, '\n', inbox->bytes.length - inbox->searched);
+	if (!end) {
+		inbox->searched = inbox->bytes.length;
+		return false;
+	}
+	*message = wire_parse(data + inbox->start, (size_t)(end - data) - inbox->start);
+	inbox->start = inbox->searched = (size_t)(end - data) + 1;
+	return true;
+}
+
+size_t inbox_backlog(const struct inbox *inbox)
+{
+	return inbox->bytes.length - inbox->start;
+}
+
+void inbox_free(struct inbox *inbox)
+{
+	buffer_free(&inbox->bytes);
+	*inbox = (struct inbox){ 0 };
+}

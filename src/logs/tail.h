@@ -1,0 +1,16 @@
+/*
+ * tail.h: the end of a log, at the same cost for any size of file. Lines come as a terminal would
+ * have left them: redraws collapsed, escape sequences gone, and safe to print.
+ */
+#pragma once
+
+#include "base/strings.h"
+
+/* Adds up to `count` lines, oldest first. A file that is missing or not regular has none. */
+void log_last_lines(const char *path, size_t count, struct strings *lines);
+
+/* The last line that is not blank, or NULL. */
+char *log_last_line(const char *path);
+
+/* When it was last written, on the wall clock, or UNKNOWN. */
+int64_t log_written_at(const char *path);

@@ -1,0 +1,37 @@
+/* event.h: something that happened in the queue. */
+#pragma once
+
+#include "model/job.h"
+
+enum event_kind {
+	EVENT_STARTED,
+	EVENT_SUCCEEDED,
+	EVENT_FAILED,
+	EVENT_CANCELLED,
+	EVENT_RETRYING, /* An attempt failed, and the job is queued again. */
+	EVENT_STRAY_GPU,
+	EVENT_BATCH_HELD,
+	EVENT_BATCH_ENDED,
+};
+
+extern const char *const event_kind_words[];
+
+struct event {
+	int64_t id;
+	int64_t at;
+	enum event_kind kind;
+	int64_t job; /* For a batch's event, the job that brought it about. */
+	int attempt;
+	char *name;
+	char *batch;
+	enum reason reason;
+	char *detail;
+	struct ints gpu_ids;
+	struct counts counts; /* For a batch's event. */
+};
+
+struct events {
+	VECTOR(struct event);
+};
+
+DECLARE_RECORD(event);

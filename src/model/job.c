@@ -1,0 +1,77 @@
+#include "model/job.h"
+
+const char *const job_state_words[] = { "queued", "held",      "running", "succeeded",
+	                                "failed", "cancelled", NULL };
+
+const char *const reason_words[] = {
+	"none",  "exit", "signal",     "oom",     "host-oom", "timeout",   "silence",
+	"start", "lost", "dependency", "gpus",    "memory",   "driver",    "time",
+	"limit", "turn", "paused",     "cluster", "user",     "fail-fast", NULL,
+};
+
+_Static_assert(COUNT_OF(reason_words) == REASON_FAIL_FAST + 2, "one word for each reason");
+
+DEFINE_SCHEMA(result, FIELD_ENUM(result, reason, reason_words), FIELD(result, cancelled),
+              FIELD(result, detail), FIELD_UNKNOWN(result, exit_code), FIELD(result, signal),
+              FIELD(result, hopeless), FIELD(result, ended_at), FIELD(result, git_commit),
+              FIELD(result, git_dirty));
+
+DEFINE_SCHEMA(attempt, FIELD(attempt, number), FIELD(attempt, started_at),
+              FIELD_LIST(attempt, gpus, grant), FIELD(attempt, port), FIELD(attempt, cluster_id),
+              FIELD_STRUCT(attempt, supervisor, process_id), FIELD(attempt, boot_id),
+              FIELD(attempt, stopping), FIELD_UNKNOWN(attempt, peak_gpu_mem_mib),
+              FIELD(attempt, stray_gpu_ids), FIELD(attempt, crowded),
+              FIELD_STRUCT(attempt, result, result));
+
+DEFINE_SCHEMA(room, FIELD(room, memory_mib), FIELD(room, alone), FIELD(room, least_usable_mib));
+
+DEFINE_SCHEMA(job, FIELD(job, id), FIELD(job, parent), FIELD(job, batch_id), FIELD(job, batch),
+              FIELD(job, context_id), FIELD(job, cwd), FIELD(job, log),
+              FIELD_STRUCT(job, spec, spec), FIELD(job, submitted_at),
+              FIELD_STRUCT(job, client, process_id), FIELD_ENUM(job, state, job_state_words),
+              FIELD_ENUM(job, reason, reason_words), FIELD(job, detail), FIELD(job, ended_at),
+              FIELD(job, failures), FIELD_STRUCT(job, room, room),
+              FIELD_STRUCT(job, last, attempt));
+
+DEFINE_SCHEMA(counts, FIELD(counts, queued), FIELD(counts, held), FIELD(counts, running),
+              FIELD(counts, succeeded), FIELD(counts, failed), FIELD(counts, cancelled));
+
+DEFINE_SCHEMA(batch, FIELD(batch, id), FIELD(batch, name), FIELD(batch, parallel),
+              FIELD(batch, stagger), FIELD_STRUCT(batch, counts, counts),
+              FIELD(batch, last_started_at), FIELD(batch, success_time),
+              FIELD(batch, quick_failures), FIELD(batch, peak_mib), FIELD(batch, measured),
+              FIELD(batch, ends_at));
+
+void jobs_free(struct jobs *jobs)
+{
+	record_clear_list(&job_schema, jobs);
+}
+
+void job_set_state(struct job *job, enum job_state state, enum reason reason, const char *detail)
+{
+	job->state = state;
+	job->reason = reason;
+	replace_text(&job->detail, xstrdup(detail));
+}
+
+char *earlier_log_path(const char *log, int attempt)
+{
+	return xasprintf("%s.%d", log, attempt);
+}
+
+int64_t *counts_at(struct counts *counts, enum job_state state)
+{
+	int64_t *by_state[JOB_STATES] = { &counts->queued,    &counts->held,   &counts->running,
+		                          &counts->succeeded, &counts->failed, &counts->cancelled };
+	return by_state[state];
+}
+
+int64_t counts_sum(const struct counts *counts, int states)
+{
+	struct counts copy = *counts;
+	int64_t sum = 0;
+	for (enum job_state state = 0; state < JOB_STATES; state++)
+		if (states & STATE_BIT(state))
+			sum += *counts_at(&copy, state);
+	return sum;
+}

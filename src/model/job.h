@@ -1,0 +1,174 @@
+/* job.h: a job in the queue, its attempts and its batch. Times are on the wall clock. */
+#pragma once
+
+#include "base/proc.h"
+#include "model/spec.h"
+
+enum job_state {
+	JOB_QUEUED,
+	JOB_HELD,
+	JOB_RUNNING,
+	JOB_SUCCEEDED,
+	JOB_FAILED,
+	JOB_CANCELLED,
+};
+
+#define JOB_STATES (JOB_CANCELLED + 1)
+
+/* Sets of states are masks of these. */
+#define STATE_BIT(state) (1 << (state))
+#define STATES_WAITING (STATE_BIT(JOB_QUEUED) | STATE_BIT(JOB_HELD))
+#define STATES_UNFINISHED (STATES_WAITING | STATE_BIT(JOB_RUNNING))
+#define STATES_ENDED (STATE_BIT(JOB_SUCCEEDED) | STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED))
+
+enum reason {
+	REASON_NONE,
+	/* Why it failed. */
+	REASON_EXIT,
+	REASON_SIGNAL,
+	REASON_OOM,
+	REASON_HOST_OOM,
+	REASON_TIMEOUT,
+	REASON_SILENCE,
+	REASON_START,
+	REASON_LOST,
+	/* Either. */
+	REASON_DEPENDENCY,
+	/* Why it waits. */
+	REASON_GPUS,
+	REASON_MEMORY,
+	REASON_DRIVER,
+	REASON_TIME,
+	REASON_LIMIT,
+	REASON_TURN,
+	REASON_PAUSED,
+	REASON_CLUSTER,
+	REASON_USER,
+	REASON_FAIL_FAST,
+};
+
+extern const char *const job_state_words[];
+extern const char *const reason_words[];
+
+/* How an attempt ended, as its supervisor saw it. */
+struct result {
+	enum reason reason; /* REASON_NONE if it succeeded or was cancelled. */
+	bool cancelled;
+	char *detail;  /* A sentence, with the log's line that explains a failure. */
+	int exit_code; /* UNKNOWN if it did not exit. */
+	int signal;    /* 0 if none ended it. */
+	bool hopeless; /* Out of memory in a way that more room cannot mend. */
+	int64_t ended_at;
+	char *git_commit; /* Of its folder, at the start. */
+	bool git_dirty;
+};
+
+DECLARE_RECORD(result);
+
+struct attempt {
+	int number; /* From 1. */
+	int64_t started_at;
+	struct grants gpus;
+	int port;
+	char *cluster_id;
+
+	struct process_id supervisor;
+	char *boot_id;
+	bool stopping; /* It has been cancelled, and has not ended yet. */
+
+	int64_t peak_gpu_mem_mib; /* On one GPU. */
+	struct ints stray_gpu_ids;
+	bool crowded; /* Another's process or claim has been on one of its GPUs. */
+
+	struct result result; /* ended_at is 0 while it runs. */
+};
+
+struct attempts {
+	VECTOR(struct attempt);
+};
+
+DECLARE_RECORD(attempt);
+
+/* What out-of-memory failures have taught about a job. */
+struct room {
+	int64_t memory_mib; /* Claim at least this much. */
+	bool alone;
+	int64_t least_usable_mib;
+};
+
+DECLARE_RECORD(room);
+
+struct job {
+	int64_t id;
+	int64_t parent; /* The loop that it is a round of, or 0. */
+	int64_t batch_id;
+	char *batch;
+	int64_t context_id;
+	char *cwd;
+	char *log; /* The latest attempt's. NULL for KIND_RUN. */
+	struct spec spec;
+	int64_t submitted_at;
+	struct process_id client; /* For KIND_RUN. */
+
+	enum job_state state;
+	enum reason reason;
+	char *detail;
+	int64_t ended_at;
+	int failures; /* That count against spec.retries. */
+	struct room room;
+
+	/* Its number is how many there have been. In a dry run, its gpus are those it would get
+	 * now. */
+	struct attempt last;
+};
+
+struct jobs {
+	VECTOR(struct job);
+};
+
+DECLARE_RECORD(job);
+void jobs_free(struct jobs *jobs);
+
+static inline bool job_has_ended(const struct job *job)
+{
+	return STATE_BIT(job->state) & STATES_ENDED;
+}
+
+/* Sets the state with its reason and a sentence for people, which may be NULL. */
+void job_set_state(struct job *job, enum job_state state, enum reason reason, const char *detail);
+
+/* Where an attempt's log goes when the next attempt begins: LOG.NUMBER. */
+char *earlier_log_path(const char *log, int attempt);
+
+/* How many jobs are in each state. */
+struct counts {
+	int64_t queued, held, running, succeeded, failed, cancelled;
+};
+
+DECLARE_RECORD(counts);
+int64_t *counts_at(struct counts *counts, enum job_state state);
+
+/* The sum over a mask of states. */
+int64_t counts_sum(const struct counts *counts, int states);
+
+struct batch {
+	int64_t id;
+	char *name;
+	int parallel; /* 0 is no limit. */
+	int64_t stagger;
+	struct counts counts;
+
+	int64_t last_started_at;
+	int64_t success_time; /* The run times of the jobs that succeeded, added up. */
+	int quick_failures;   /* In a row. */
+	int64_t peak_mib;     /* The most that any job was seen to use on one GPU. */
+	bool measured;        /* peak_mib can be trusted, for --gpu-mem auto. */
+
+	int64_t ends_at; /* An estimate, in replies only; 0 if there is none yet. */
+};
+
+struct batches {
+	VECTOR(struct batch);
+};
+
+DECLARE_RECORD(batch);

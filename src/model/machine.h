@@ -1,0 +1,39 @@
+/* machine.h: the GPUs as people are shown them: a reading, the claims, and what they come to. */
+#pragma once
+
+#include "model/reading.h"
+
+enum gpu_state {
+	GPU_UNAVAILABLE,
+	GPU_IDLE,
+	GPU_CLAIMED, /* By gslot jobs only. */
+	GPU_BUSY,
+};
+
+extern const char *const gpu_state_words[];
+
+struct gpu_holder {
+	int64_t uid;
+	char *user; /* NULL if it has not been looked up. */
+	int64_t job;
+	int64_t mem_mib;  /* UNKNOWN: all of it. */
+	struct ints pids; /* Of its processes on this GPU. */
+};
+
+DECLARE_RECORD(gpu_holder);
+
+struct gpu_status {
+	struct gpu_reading reading;
+	enum gpu_state state;
+	char *detail;
+	VECTOR(struct gpu_holder) claims;
+};
+
+DECLARE_RECORD(gpu_status);
+
+struct machine {
+	char *problem; /* Why no GPU is listed, as a sentence. */
+	VECTOR(struct gpu_status) gpus;
+};
+
+DECLARE_RECORD(machine);

@@ -1,0 +1,63 @@
+/* options.h: the job options of a command line, parsed. */
+#pragma once
+
+#include "model/selection.h"
+
+enum job_option {
+	OPTION_GPUS, /* -g or --cpu */
+	OPTION_GPU_IDS,
+	OPTION_GPU_MEM,
+	OPTION_CAP,
+	OPTION_SHARE,
+	OPTION_PREFER,
+	OPTION_NAME,
+	OPTION_BATCH,
+	OPTION_PRIORITY,
+	OPTION_HOLD,
+	OPTION_AT,
+	OPTION_AFTER,
+	OPTION_AFTER_ANY,
+	OPTION_CHAIN,
+	OPTION_PARALLEL,
+	OPTION_STAGGER,
+	OPTION_TIME,
+	OPTION_SILENCE,
+	OPTION_RETRIES,
+	OPTION_LOG,
+	OPTION_ON,
+	OPTION_QUEUE,
+	OPTION_CPUS,
+	OPTION_HOST_MEM,
+	OPTION_COMMAND, /* For `set -c`: the spec's form, text and command. */
+};
+
+struct job_options {
+	int64_t given; /* A mask of 1 << job_option. */
+
+	/* What each job gets. Where an option was not given: one implied GPU, and no limits. */
+	struct spec spec;
+	char *log; /* As typed, with {id}, {name} and sweep names still in it. */
+
+	/* What holds for the jobs together. */
+	char *batch;
+	struct selection after;
+	struct selection after_any;
+	bool chain;
+	int parallel;
+	int64_t stagger;
+};
+
+DECLARE_RECORD(job_options);
+
+static inline bool option_given(const struct job_options *options, enum job_option option)
+{
+	return options->given & INT64_C(1) << option;
+}
+
+static inline void option_mark(struct job_options *options, enum job_option option)
+{
+	options->given |= INT64_C(1) << option;
+}
+
+/* Refuses a spec whose options contradict each other. */
+bool spec_check(const struct spec *spec, struct error *err);

@@ -1,0 +1,88 @@
+#include "model/places.h"
+
+#include "base/env.h"
+#include "base/fs.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <pwd.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+static char *absolute(const char *path)
+{
+	cleanup_free char *cwd = *path == '/' ? NULL : getcwd(NULL, 0);
+	return path_join(cwd ? cwd : "/", path);
+}
+
+static char *from_variable(const char *name, const char *fallback)
+{
+	return absolute(env_own(name) ? env_own(name) : fallback);
+}
+
+static char *home_folder(void)
+{
+	const struct passwd *account = env_own("HOME") ? NULL : getpwuid(getuid());
+	return from_variable("HOME", account ? account->pw_dir : "/");
+}
+
+/* GSLOT_HOME, else gslot's folder under an XDG one. XDG says to ignore a relative value. */
+static char *own_folder(const char *xdg_variable, const char *under_home)
+{
+	if (env_own("GSLOT_HOME"))
+		return absolute(env_own("GSLOT_HOME"));
+	const char *xdg = env_own(xdg_variable);
+	if (xdg && *xdg == '/')
+		return path_join(xdg, "gslot");
+	cleanup_free char *home = home_folder();
+	return path_join(home, under_home);
+}
+
+static char *host_name(void)
+{
+	struct utsname system = { .nodename = "localhost" };
+	uname(&system);
+	char *name = xstrdup(env_own("GSLOT_HOST") ? env_own("GSLOT_HOST") : system.nodename);
+	for (char *at = name; *at; at++) /* It names a folder. */
+		if (*at == '/' || (*at == '.' && at == name))
+			*at = '_';
+	return name;
+}
+
+/* The path with its links resolved, as far as it exists: the same before and after it is made. */
+static char *resolve(const char *path)
+{
+	char *real = realpath(path, NULL);
+	if (real)
+		return real;
+	cleanup_free char *folder = path_folder(path);
+	cleanup_free char *real_folder = text_equal(folder, path) ? xstrdup(path) : resolve(folder);
+	return text_equal(path_name(path), ".") ? take_text(&real_folder)
+	                                        : path_join(real_folder, path_name(path));
+}
+
+const struct places *places(void)
+{
+	static struct places found;
+	if (found.host)
+		return &found;
+
+	cleanup_free char *config_folder = own_folder("XDG_CONFIG_HOME", ".config/gslot");
+	cleanup_free char *hosts = own_folder("XDG_STATE_HOME", ".local/state/gslot");
+	cleanup_free char *default_sockets = xasprintf("/tmp/gslot-%u", getuid());
+	found.host = host_name();
+	found.config = path_join(config_folder, "config");
+	found.hosts = resolve(hosts);
+	found.state = path_join(found.hosts, found.host);
+	found.queue = xasprintf("%016" PRIx64, hash_text(HASH_START, found.state));
+	found.socket_folder = from_variable("GSLOT_SOCKET_DIR", default_sockets);
+	found.socket = xasprintf("%s/%s.sock", found.socket_folder, found.queue);
+	found.claims = from_variable("GSLOT_CLAIMS_DIR", "/tmp");
+	return &found;
+}
+
+char *places_state_file(const char *name)
+{
+	return path_join(places()->state, name);
+}

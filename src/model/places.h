@@ -1,0 +1,24 @@
+/* places.h: where this user's queue keeps things on this host. */
+#pragma once
+
+#include "base/error.h"
+
+/* All paths are absolute. */
+struct places {
+	char *host;
+	char *config;
+	char *hosts; /* Holds a state folder for each host that shares this home. */
+	char *state; /* This host's. The rest of its files are named by places_state_file(). */
+	char *socket_folder;
+	char *socket;
+	char *queue;  /* Tells this queue from the user's others, and is safe in a file name. */
+	char *claims; /* Holds each user's folder of claims. */
+};
+
+/* Worked out from the environment on first use. Nothing is created. */
+const struct places *places(void);
+
+char *places_state_file(const char *name);
+
+/* A file in a state folder, there while that host has unfinished jobs. */
+#define UNFINISHED_MARKER "unfinished"

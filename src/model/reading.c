@@ -1,0 +1,20 @@
+#include "model/reading.h"
+
+static const char *const driver_words[] = { "broken", "working", "no-gpu", NULL };
+
+DEFINE_SCHEMA(gpu_process, FIELD(gpu_process, pid), FIELD_UNKNOWN(gpu_process, uid),
+              FIELD(gpu_process, user), FIELD(gpu_process, command),
+              FIELD_UNKNOWN(gpu_process, mem_mib), FIELD(gpu_process, graphics),
+              FIELD_LIST(gpu_process, lineage, process_id));
+
+DEFINE_SCHEMA(gpu_reading, FIELD(gpu_reading, index), FIELD(gpu_reading, uuid),
+              FIELD(gpu_reading, name), FIELD(gpu_reading, fault), FIELD(gpu_reading, exclusive),
+              FIELD_UNKNOWN(gpu_reading, total_mib), FIELD_UNKNOWN(gpu_reading, usable_mib),
+              FIELD_UNKNOWN(gpu_reading, used_mib), FIELD_UNKNOWN(gpu_reading, free_mib),
+              FIELD_UNKNOWN(gpu_reading, util_percent), FIELD_UNKNOWN(gpu_reading, temperature_c),
+              FIELD_UNKNOWN(gpu_reading, power_w), FIELD_UNKNOWN(gpu_reading, power_limit_w),
+              FIELD_LIST(gpu_reading, processes, gpu_process),
+              FIELD_LIST(gpu_reading, successors, gpu_process));
+
+DEFINE_SCHEMA(reading, FIELD_ENUM(reading, driver, driver_words), FIELD(reading, fault),
+              FIELD_LIST(reading, gpus, gpu_reading));

@@ -1,0 +1,60 @@
+/* reading.h: the GPUs at one instant, as the driver reports them. Any figure may be UNKNOWN. */
+#pragma once
+
+#include "base/proc.h"
+
+struct gpu_process {
+	pid_t pid;
+	int64_t uid; /* UNKNOWN if the pid matches nothing here, as in a container. */
+	char *user;
+	char *command;
+	int64_t mem_mib;
+	bool graphics;              /* It only draws, as a desktop does. */
+	struct process_ids lineage; /* Itself, its parent and so on, as far as /proc shows. */
+};
+
+struct gpu_processes {
+	VECTOR(struct gpu_process);
+};
+
+DECLARE_RECORD(gpu_process);
+
+struct gpu_reading {
+	int index;
+	char *uuid; /* NULL only with a fault. */
+	char *name;
+	char *fault;    /* Why it cannot be used, or NULL. */
+	bool exclusive; /* Its compute mode allows one process. */
+
+	int64_t total_mib;
+	int64_t usable_mib; /* Less what the driver reserves. */
+	int64_t used_mib;   /* Not counting what the driver reserves. */
+	int64_t free_mib;
+	int util_percent;
+	int temperature_c;
+	int power_w;
+	int power_limit_w;
+	struct gpu_processes processes;
+
+	/*
+	 * The next runs of scripts: each was started by the parent of a process that left this GPU,
+	 * has the same argv[0], still lives, and has not yet shown up on any GPU.
+	 */
+	struct gpu_processes successors;
+};
+
+DECLARE_RECORD(gpu_reading);
+
+enum driver_state {
+	DRIVER_BROKEN, /* There are GPUs, or may be, but nothing is known of them now. */
+	DRIVER_WORKING,
+	DRIVER_NO_GPU, /* No NVML, no /dev/nvidia*, and no NVIDIA device on the PCI bus. */
+};
+
+struct reading {
+	enum driver_state driver;
+	char *fault; /* For DRIVER_BROKEN. */
+	VECTOR(struct gpu_reading) gpus;
+};
+
+DECLARE_RECORD(reading);

@@ -1,0 +1,87 @@
+#include "model/request.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#include <string.h>
+
+#define HIGHEST_INDEX 1023
+
+static const char *const memory_words[] = { "whole", "mib", "thousandths", "auto", NULL };
+const char *const preference_words[] = { "default", "memory", "util", NULL };
+
+DEFINE_SCHEMA(request, FIELD(request, gpu_count), FIELD(request, implied), FIELD(request, gpu_ids),
+              FIELD_ENUM(request, memory_kind, memory_words), FIELD(request, memory),
+              FIELD(request, share), FIELD_ENUM(request, prefer, preference_words),
+              FIELD(request, least_usable_mib));
+
+DEFINE_SCHEMA(grant, FIELD(grant, index), FIELD(grant, uuid), FIELD_UNKNOWN(grant, mem_mib),
+              FIELD(grant, usable_mib));
+
+int64_t request_memory_mib(const struct request *request, int64_t usable_mib)
+{
+	if (request->memory_kind == MEMORY_THOUSANDTHS)
+		return usable_mib * request->memory / 1000;
+	return request->memory_kind == MEMORY_MIB ? request->memory : UNKNOWN;
+}
+
+void grants_free(struct grants *grants)
+{
+	record_clear_list(&grant_schema, grants);
+}
+
+char *grants_join(const struct grants *grants, bool as_uuids)
+{
+	struct buffer list = { 0 };
+	vector_each (grant, grants) {
+		buffer_separate(&list, ",");
+		buffer_add(&list, as_uuids ? grant->uuid : format_integer(grant->index).text);
+	}
+	return buffer_take(&list);
+}
+
+static bool add_id(const char *id, struct strings *ids, struct error *err)
+{
+	if (strings_contain(ids, id))
+		return refuse(err, "GPU %s is named twice; name each once", id);
+	if (ids->count > HIGHEST_INDEX)
+		return refuse(err, "too many GPUs are named; the limit is %d", HIGHEST_INDEX + 1);
+	strings_add(ids, id);
+	return true;
+}
+
+static bool add_word(const char *word, struct strings *ids, struct error *err)
+{
+	if (text_starts(word, "GPU-") && word[strlen("GPU-")])
+		return add_id(word, ids, err);
+	const char *dash = strchr(word, '-');
+	cleanup_free char *start = xstrndup(word, strcspn(word, "-"));
+	int64_t first, last;
+	if (!parse_integer(start, 0, HIGHEST_INDEX, &first, err) ||
+	    !parse_integer(dash ? dash + 1 : word, first, HIGHEST_INDEX, &last, err))
+		return refuse(err,
+		              "'%s' names no GPU; give indices as in nvidia-smi (0,2) or UUIDs",
+		              word);
+	for (int64_t index = first; index <= last; index++)
+		if (!add_id(format_integer(index).text, ids, err))
+			return false;
+	return true;
+}
+
+bool gpu_ids_parse(const char *text, struct strings *ids, struct error *err)
+{
+	cleanup_strings struct strings words = { 0 };
+	strings_split(&words, text, ", \t");
+	vector_each (word, &words)
+		if (!add_word(*word, ids, err))
+			return false;
+	return words.count > 0 ||
+	       refuse(err, "no GPU is named; give indices as in nvidia-smi (0,2)");
+}
+
+bool gpu_id_matches(const char *id, int index, const char *uuid)
+{
+	if (text_is_digits(id))
+		return strtol(id, NULL, 10) == index;
+	return uuid && strncasecmp(uuid, id, strlen(id)) == 0;
+}

@@ -1,0 +1,25 @@
+#include "model/spec.h"
+
+const char *const job_kind_words[] = { "job", "run", "loop", NULL };
+static const char *const form_words[] = { "args", "shell", "script", "self", NULL };
+
+DEFINE_SCHEMA(param, FIELD(param, name), FIELD(param, value));
+
+DEFINE_SCHEMA(destination, FIELD(destination, cluster), FIELD(destination, queue),
+              FIELD(destination, cpus), FIELD(destination, host_mem_mib));
+
+DEFINE_SCHEMA(spec, FIELD_ENUM(spec, kind, job_kind_words), FIELD(spec, name), FIELD(spec, command),
+              FIELD(spec, cwd), FIELD_LIST(spec, params, param), FIELD_ENUM(spec, form, form_words),
+              FIELD(spec, argv), FIELD(spec, text), FIELD(spec, interpreter), FIELD(spec, passage),
+              FIELD(spec, env), FIELD(spec, log_parts), FIELD_STRUCT(spec, request, request),
+              FIELD(spec, cap), FIELD_STRUCT(spec, destination, destination), FIELD(spec, priority),
+              FIELD(spec, hold), FIELD(spec, not_before), FIELD(spec, time_limit),
+              FIELD(spec, silence_limit), FIELD(spec, retries), FIELD(spec, line),
+              FIELD(spec, stage), FIELD(spec, fingerprint));
+
+DEFINE_SCHEMA(passage, FIELD(passage, parent), FIELD(passage, text));
+
+DEFINE_SCHEMA(soft_limit, FIELD(soft_limit, resource), FIELD_UNKNOWN(soft_limit, value));
+
+DEFINE_SCHEMA(context, FIELD(context, cwd), FIELD(context, env), FIELD(context, umask),
+              FIELD_LIST(context, limits, soft_limit));

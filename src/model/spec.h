@@ -1,0 +1,113 @@
+/* spec.h: a job as it was asked for. */
+#pragma once
+
+#include "model/request.h"
+
+#define RETRIES_FOREVER (-1)
+
+enum job_kind {
+	KIND_JOB,
+	KIND_RUN,  /* `gslot run`: the client supervises it. */
+	KIND_LOOP, /* A controller, which takes neither a GPU nor a CPU slot. */
+};
+
+extern const char *const job_kind_words[];
+
+enum command_form {
+	FORM_ARGS,   /* Runs argv. */
+	FORM_SHELL,  /* Runs bash on a file that holds the passages and then text. */
+	FORM_SCRIPT, /* Runs interpreter on a file that holds the passages, with argv after it. */
+	FORM_SELF,   /* Runs gslot itself with argv. */
+};
+
+struct param {
+	char *name;
+	char *value;
+};
+
+struct params {
+	VECTOR(struct param);
+};
+
+DECLARE_RECORD(param);
+
+/* Where a job goes instead of this machine. */
+struct destination {
+	char *cluster; /* A profile or a kind of scheduler. NULL: this machine. */
+	char *queue;
+	int cpus;
+	int64_t host_mem_mib;
+};
+
+DECLARE_RECORD(destination);
+
+struct spec {
+	enum job_kind kind;
+	char *name;
+	char *command; /* As people see it. */
+	char *cwd;     /* As people see it, where the passages leave the context's folder. */
+	struct params params;
+
+	enum command_form form;
+	struct strings argv;
+	char *text;
+	struct strings interpreter;
+	int64_t passage;    /* The last of its chain of passages, or 0. */
+	struct strings env; /* NAME=VALUE, on top of the context's. */
+
+	/* The log's absolute path, cut at each place where the id goes. Empty: gslot names it. */
+	struct strings log_parts;
+
+	struct request request;
+	bool cap;
+	struct destination destination;
+	int priority;
+	bool hold;
+	int64_t not_before; /* Wall clock. */
+	int64_t time_limit; /* 0 is none. */
+	int64_t silence_limit;
+	int retries;
+
+	int line;  /* In the list that it came from. */
+	int stage; /* It waits until the jobs of earlier stages of its submission have ended. */
+	int64_t fingerprint; /* Equal for jobs that --only-new takes to be the same. */
+};
+
+struct specs {
+	VECTOR(struct spec);
+};
+
+DECLARE_RECORD(spec);
+
+/*
+ * Text that many jobs share, and that is stored once: a list's context lines, or a script. A chain
+ * runs from the passage with no parent to the job's own, and is joined with nothing in between.
+ * In a submission, passages are numbered from 1 in their order.
+ */
+struct passage {
+	int64_t parent; /* An earlier one, or 0. */
+	char *text;
+};
+
+struct passages {
+	VECTOR(struct passage);
+};
+
+DECLARE_RECORD(passage);
+
+struct soft_limit {
+	int resource;
+	int64_t value; /* UNKNOWN: unlimited. */
+};
+
+DECLARE_RECORD(soft_limit);
+
+/* What a job inherits from the process that submitted it. */
+struct context {
+	char *cwd;
+	struct strings env;
+	int umask;
+	VECTOR(struct soft_limit) limits;
+};
+
+DECLARE_RECORD(context);

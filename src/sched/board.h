@@ -1,0 +1,72 @@
+/*
+ * board.h: the GPUs as one queue sees them at one instant: who holds what, and what fits where.
+ * Times are on the boot clock.
+ */
+#pragma once
+
+#include "model/claim.h"
+#include "model/job.h"
+#include "model/machine.h"
+#include "model/settings.h"
+#include "sched/history.h"
+
+/* A board borrows all of this. */
+struct scene {
+	const struct reading *reading;
+	const struct ledger *own; /* With its uid and queue. */
+	const struct ledgers *others;
+	const struct settings *settings;
+	const struct history *history; /* NULL for one who has only just arrived. */
+	int64_t now;
+};
+
+struct board;
+
+struct board *board_survey(const struct scene *scene);
+void board_free(struct board *board);
+
+/* Replaces `machine`. */
+void board_describe(const struct board *board, struct machine *machine);
+
+struct placement {
+	struct grants gpus; /* Empty if it must wait. */
+	enum reason reason; /* Then: gpus, memory, driver, limit or turn. */
+	char *detail;       /* And who is in the way. The same words while the same is true. */
+};
+
+DECLARE_RECORD(placement);
+
+/* Where a request for one or more GPUs would go now. Replaces `placement`. */
+void board_place(const struct board *board, const struct request *request,
+                 struct placement *placement);
+
+/* Counts a placement as made, for those that follow on this board. */
+void board_take(struct board *board, int64_t job, const struct request *request,
+                const struct grants *gpus);
+
+/*
+ * For a job that must wait: if only this queue's own jobs are in its way, keeps the GPUs that it
+ * will get from the placements that follow on this board.
+ */
+void board_reserve(struct board *board, int64_t job, const struct request *request);
+
+/* When time alone may next change a placement, or NEVER. */
+int64_t board_next_change(const struct board *board);
+
+/* What one of this queue's running jobs is seen to do. */
+struct usage {
+	int64_t mem_mib; /* The most on one of its GPUs; UNKNOWN if there is no telling, or none. */
+	bool crowded;    /* Another's process or claim is on one of its GPUs. */
+	struct ints stray_gpu_ids;
+	struct process_ids processes; /* Those of its own on any GPU. */
+};
+
+DECLARE_RECORD(usage);
+
+/* `supervisor` finds the processes of a job that has no claim. Replaces `usage`. */
+void board_usage(const struct board *board, int64_t job, struct process_id supervisor,
+                 struct usage *usage);
+
+/* A conflict_test for registry_take(). `scene` is a struct scene, for its reading and settings. */
+bool board_conflicts(const struct claim *intent, const struct ledger *own,
+                     const struct ledgers *others, void *scene);

@@ -1,0 +1,23 @@
+/* history.h: what has lately happened on each GPU, which one reading cannot tell. */
+#pragma once
+
+#include "model/request.h"
+
+struct history;
+struct scene;
+
+struct history *history_new(void);
+void history_free(struct history *history);
+
+/*
+ * Takes in each new reading, before a board is surveyed from it: who has left a GPU (for `settle`
+ * and `courtesy`), how others' processes grow, and since when a GPU has waited for someone's turn.
+ */
+void history_observe(struct history *history, const struct scene *scene);
+
+/*
+ * Tells that a job died at once on these GPUs, or lived on them. A GPU on which jobs keep dying
+ * while they live elsewhere is set aside for a while.
+ */
+void history_note_outcome(struct history *history, const struct grants *gpus, int64_t batch,
+                          bool died_at_once, int64_t now);
