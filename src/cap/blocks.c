@@ -4,11 +4,13 @@
 #include "cap/ledger.h"
 
 #include <pthread.h>
-#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-	MAX_DEVICES = 256
+	MAX_DEVICES = 256,
+	BUCKET_BITS = 14,
+	BUCKET_COUNT = 1 << BUCKET_BITS
 };
 
 struct block {
@@ -20,13 +22,13 @@ struct block {
 struct name {
 	enum space space;
 	uint64_t start, length;
-	struct block *block; /* NULL in a key to search by. */
+	struct block *block;
 	const void *context;
 	struct name *next;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static void *trees[SPACE_COUNT];
+static struct name *buckets[BUCKET_COUNT];
 
 static void take_mutex(void)
 {
@@ -40,8 +42,7 @@ static void unlock(void)
 
 static void start_child(void)
 {
-	for (int space = 0; space < SPACE_COUNT; space++)
-		trees[space] = NULL;
+	memset(buckets, 0, sizeof buckets);
 	ledger_disown();
 	unlock();
 }
@@ -128,31 +129,45 @@ void block_drop(struct block *block)
 	unlock();
 }
 
-/* A key matches any name that it overlaps. Equal names are kept apart by their place in memory. */
-static int compare(const void *left, const void *right)
+static struct name **bucket_of(uint64_t start)
 {
-	const struct name *a = left;
-	const struct name *b = right;
-	if (a->start < b->start && b->start - a->start >= a->length)
-		return -1;
-	if (b->start < a->start && a->start - b->start >= b->length)
-		return 1;
-	if (!a->block || !b->block)
-		return 0;
-	return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
+	return &buckets[start * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS)];
 }
 
-static struct name *find(enum space space, uint64_t start, uint64_t length)
+/* The link that leads to the name, or else the NULL that ends its bucket. */
+static struct name **find(enum space space, uint64_t start)
 {
-	struct name key = { .start = start, .length = length };
-	struct name **node = tfind(&key, &trees[space], compare);
-	return node ? *node : NULL;
+	struct name **link = bucket_of(start);
+	while (*link && ((*link)->start != start || (*link)->space != space))
+		link = &(*link)->next;
+	return link;
+}
+
+/* Slow, but an address in the middle of a mapping is seldom asked about. */
+static struct name *find_mapping_around(uint64_t address)
+{
+	for (int i = 0; i < BUCKET_COUNT; i++)
+		for (struct name *name = buckets[i]; name; name = name->next)
+			if (name->space == MAPPINGS && address - name->start < name->length)
+				return name;
+	return NULL;
+}
+
+/* Moves the first name of one list to the front of another. */
+static void move(struct name **from, struct name **to)
+{
+	struct name *name = *from;
+	*from = name->next;
+	name->next = *to;
+	*to = name;
 }
 
 struct block *block_named(enum space space, uint64_t name)
 {
 	lock();
-	const struct name *found = find(space, name, 1);
+	const struct name *found = *find(space, name);
+	if (!found && space == MAPPINGS)
+		found = find_mapping_around(name);
 	struct block *block = found ? found->block : NULL;
 	if (block)
 		block->references++;
@@ -160,28 +175,26 @@ struct block *block_named(enum space space, uint64_t name)
 	return block;
 }
 
+/* Mappings that are unmapped together lie end to end. */
 static struct name *take_locked(enum space space, uint64_t start, uint64_t length)
 {
 	struct name *taken = NULL;
-	for (struct name *name; (name = find(space, start, length));) {
-		tdelete(name, &trees[space], compare);
-		name->next = taken;
-		taken = name;
-		if (space != MAPPINGS)
+	for (uint64_t at = start; at - start < length; at += taken->length) {
+		struct name **link = find(space, at);
+		if (!*link)
 			break;
+		move(link, &taken);
 	}
 	return taken;
 }
 
-static void settle_locked(struct name *names, bool freed)
+static void discard_locked(struct name *names)
 {
 	while (names) {
 		struct name *name = names;
 		names = name->next;
-		if (freed || !tsearch(name, &trees[name->space], compare)) {
-			drop_locked(name->block);
-			free(name);
-		}
+		drop_locked(name->block);
+		free(name);
 	}
 }
 
@@ -197,8 +210,8 @@ void name_add(struct block *block, enum space space, uint64_t start, uint64_t le
 	lock();
 	/* If the driver gives out an address again, what was there went by a way not seen here. */
 	if (space != HANDLES)
-		settle_locked(take_locked(space, start, length), true);
-	settle_locked(name, false);
+		discard_locked(take_locked(space, start, length));
+	move(&name, bucket_of(start));
 	unlock();
 }
 
@@ -210,33 +223,18 @@ struct name *names_take(enum space space, uint64_t start, uint64_t length)
 	return taken;
 }
 
-/* twalk passes nothing on to its visitor. */
-static struct {
-	const void *context;
-	struct name *found;
-} walk;
-
-static void collect(const void *node, VISIT visit, int depth)
-{
-	(void)depth;
-	struct name *name = *(struct name *const *)node;
-	if ((visit == postorder || visit == leaf) && name->context == walk.context) {
-		name->next = walk.found;
-		walk.found = name;
-	}
-}
-
 struct name *names_take_context(const void *context)
 {
-	if (!context)
-		return NULL;
+	struct name *taken = NULL;
 	lock();
-	walk.context = context;
-	walk.found = NULL;
-	twalk(trees[ADDRESSES], collect);
-	struct name *taken = walk.found;
-	for (const struct name *name = taken; name; name = name->next)
-		tdelete(name, &trees[ADDRESSES], compare);
+	for (int i = 0; context && i < BUCKET_COUNT; i++) {
+		for (struct name **link = &buckets[i]; *link;) {
+			if ((*link)->context == context)
+				move(link, &taken);
+			else
+				link = &(*link)->next;
+		}
+	}
 	unlock();
 	return taken;
 }
@@ -244,6 +242,8 @@ struct name *names_take_context(const void *context)
 void names_settle(struct name *names, bool freed)
 {
 	lock();
-	settle_locked(names, freed);
+	while (names && !freed)
+		move(&names, bucket_of(names->start));
+	discard_locked(names);
 	unlock();
 }

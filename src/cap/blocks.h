@@ -18,8 +18,7 @@ enum space {
 	ADDRESSES,
 	HANDLES,
 	MAPPINGS,
-	POOLS,
-	SPACE_COUNT
+	POOLS
 };
 
 struct block;

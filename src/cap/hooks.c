@@ -209,7 +209,7 @@ int cuMemUnmap(uint64_t address, size_t bytes)
 	return freed(DRIVER(cuMemUnmap, address, bytes), names);
 }
 
-/* Contexts. The names without _v2 are those of older toolkits. */
+/* Contexts. The runtime still asks for some of them without _v2. */
 
 int cuCtxDestroy(void *context)
 {

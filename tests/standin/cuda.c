@@ -279,6 +279,16 @@ int cuDevicePrimaryCtxReset_v2(int device)
 	return CUDA_SUCCESS;
 }
 
+int cuDevicePrimaryCtxRelease(int device)
+{
+	return cuDevicePrimaryCtxRelease_v2(device);
+}
+
+int cuDevicePrimaryCtxReset(int device)
+{
+	return cuDevicePrimaryCtxReset_v2(device);
+}
+
 int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active)
 {
 	TRY(device_status(device));

@@ -64,7 +64,9 @@ int cuDeviceGetPCIBusId(char *text, int size, int device);
 int cuDeviceTotalMem_v2(size_t *bytes, int device);
 
 int cuDevicePrimaryCtxRetain(struct context **context, int device);
+int cuDevicePrimaryCtxRelease(int device);
 int cuDevicePrimaryCtxRelease_v2(int device);
+int cuDevicePrimaryCtxReset(int device);
 int cuDevicePrimaryCtxReset_v2(int device);
 int cuDevicePrimaryCtxGetState(int device, unsigned *flags, int *active);
 int cuCtxCreate_v2(struct context **context, unsigned flags, int device);

@@ -25,7 +25,9 @@ static const struct {
 	SYMBOL(cuDeviceGetPCIBusId),
 	SYMBOL(cuDeviceTotalMem_v2),
 	SYMBOL(cuDevicePrimaryCtxRetain),
+	SYMBOL(cuDevicePrimaryCtxRelease),
 	SYMBOL(cuDevicePrimaryCtxRelease_v2),
+	SYMBOL(cuDevicePrimaryCtxReset),
 	SYMBOL(cuDevicePrimaryCtxReset_v2),
 	SYMBOL(cuDevicePrimaryCtxGetState),
 	SYMBOL(cuCtxCreate_v2),
@@ -65,11 +67,17 @@ static void *own_symbol(const char *name, const char *suffix)
 	return NULL;
 }
 
+static int v2_since(const char *name)
+{
+	if (strcmp(name, "cuGetProcAddress") == 0)
+		return 12000;
+	return strstr(name, "PrimaryCtx") ? 11000 : 3020;
+}
+
 int cuGetProcAddress_v2(const char *name, void **function, int version, uint64_t flags, int *status)
 {
-	int v2_since = strcmp(name, "cuGetProcAddress") == 0 ? 12000 : 3020;
 	*function = flags == CUDA_PER_THREAD_STREAM ? own_symbol(name, "_ptsz") : NULL;
-	if (!*function && version >= v2_since)
+	if (!*function && version >= v2_since(name))
 		*function = own_symbol(name, "_v2");
 	if (!*function)
 		*function = own_symbol(name, "");

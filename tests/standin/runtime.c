@@ -21,8 +21,8 @@
 int cudaMalloc(void **address, size_t bytes);
 int cudaGetDeviceCount(int *count);
 
-/* From the linker: the bounds of the variables that start as zero. */
-extern char edata[], end[];
+/* From the linker: the bounds of the program's variables. */
+extern char data_start[], end[];
 
 static void must(int status)
 {
@@ -39,7 +39,8 @@ static void report(int status)
 /* The first address of a function with this name, in a file whose name has `file` in it. */
 static void *find_bound(const char *symbol, const char *file)
 {
-	for (uintptr_t at = ((uintptr_t)edata + 7) / 8 * 8; at + 8 <= (uintptr_t)end; at += 8) {
+	for (uintptr_t at = ((uintptr_t)data_start + 7) / 8 * 8; at + 8 <= (uintptr_t)end;
+	     at += 8) {
 		void *function = *(void **)at;
 		Dl_info info;
 		if (function && dladdr(function, &info) && info.dli_saddr == function &&
@@ -81,6 +82,9 @@ int main(int argc, char **argv)
 {
 	if (argc < 3)
 		errx(2, "usage: standin-runtime malloc|bound|escapes WORD...");
+	/* The runtime closes a driver that it cannot use. */
+	if (!dlopen("libcuda.so.1", RTLD_NOW))
+		errx(1, "%s", dlerror());
 	int count;
 	cudaGetDeviceCount(&count); /* Makes it load the driver. */
 	for (int i = 2; i < argc; i++)

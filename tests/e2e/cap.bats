@@ -1,0 +1,166 @@
+#!/usr/bin/env bats
+# The memory cap: the library on its own, then through `gslot add --cap`.
+
+load helpers
+
+WAYS=(link dlsym lookup lookup-v2 per-thread)
+
+setup() {
+	common_setup
+	use_gpus 2
+	: >counters
+	LIBRARY=$GSLOT_BUILD/cap/libgslot-cap.so
+	CAPPED=(env "LD_PRELOAD=$LIBRARY" GSLOT_CAP_MIB=1000 "GSLOT_CAP_COUNTERS=$PWD/counters")
+}
+
+# says EXPECTED COMMAND...: under a cap of 1000 MiB, with the lines of output joined.
+says() {
+	local said
+	said=$("${CAPPED[@]}" "${@:2}" 2>&1 3>&-) || fail "${*:2}: $said" || return
+	[[ ${said//$'\n'/ } == "$1" ]] || fail "${*:2}: expected '$1', got '${said//$'\n'/ }'"
+}
+
+says_every_way() {
+	local way
+	for way in "${WAYS[@]}"; do
+		says "$1" standin-alloc "$way" "${@:2}" || return
+	done
+}
+
+# hold GPU MIB [STEP]...: another process of the same job. Sets HOLDER.
+hold() {
+	CUDA_VISIBLE_DEVICES=$1 "${CAPPED[@]}" standin-alloc link "plain:$2" "${@:3}" until:never >/dev/null 3>&- &
+	HOLDER=$!
+	disown
+	eventually is_on_gpu "$1" "$HOLDER" "$2"
+}
+
+child_of() {
+	[[ $(grep -lsx $'PPid:\t'"$1" /proc/[0-9]*/status) =~ [0-9]+ ]] && echo "${BASH_REMATCH[0]}"
+}
+
+@test "without the cap, the same allocations succeed" {
+	run -0 standin-alloc dlsym plain:1001 vmm:2000 async:1001 info
+	[[ ${lines[*]} == "ok ok ok 7262/11264" ]]
+}
+
+@test "every kind of allocation is held to the cap, however the function was found" {
+	for kind in plain managed pitched async default-pool new-pool vmm; do
+		says_every_way "oom ok oom ok 0/1000" "$kind":{1002,600,402,400} info
+	done
+	prints 0 standin-gpu count ooms
+}
+
+@test "the kinds add up, and what is freed can be used again" {
+	says_every_way "ok ok ok oom ok ok 0/1000" \
+		vmm:300 plain:300 async:300 plain:101 free-async plain:400 free plain:400 info
+}
+
+@test "the padding of a pitched allocation counts" {
+	# The rows come to 999.02 MiB, and 1023 MiB with padding.
+	says "oom 1000/1000 ok" standin-alloc link pitched:1023 info plain:1000
+}
+
+@test "VMM memory counts until it is both released and unmapped" {
+	says_every_way "ok ok 400/1000 1000/1000" vmm:200 map release vmm:400 map release info unmap info
+	says_every_way "ok 400/1000 1000/1000" vmm:600 map unmap info release info
+	says_every_way "ok 400/1000 1000/1000" vmm:600 map retain release unmap info release info
+}
+
+@test "host memory does not count" {
+	says "ok 1000/1000" standin-alloc link host-vmm:2000 info
+}
+
+@test "a context takes its plain memory with it, and leaves pools and VMM" {
+	says_every_way "ok ok ok ok 600/1000" \
+		plain:100 new-context plain:400 async:100 vmm:200 destroy-context info
+	says_every_way "ok ok 900/1000" plain:800 async:100 reset-primary info
+	says_every_way "ok 200/1000 1000/1000" plain:800 enter-primary release-primary info \
+		release-primary enter-primary info
+}
+
+@test "the job sees the cap as the GPU's size, but never more than there is" {
+	says_every_way "1000/1000" info
+	outsider 0 11000
+	says "264/1000 oom 264/1000 ok" standin-alloc link info plain:900 info plain:264
+	standin-gpu set 1 mem 800
+	says "800/800" standin-alloc link device:1 info
+}
+
+@test "what the driver refuses is not charged" {
+	standin-gpu set 0 mem 700
+	says "oom ok" standin-alloc link plain:701 plain:700
+}
+
+@test "each GPU has the whole cap, and a pool counts on its own GPU" {
+	says "ok ok oom" standin-alloc link plain:1000 device:1 plain:1000 plain:1
+	says "ok ok 1000/1000 200/1000" standin-alloc link \
+		device:1 default-pool:400 new-pool:400 info device:0 info
+}
+
+@test "a job's processes share the cap, even where they number the GPUs differently" {
+	hold 1 600
+	says "1000/1000 400/1000 oom ok" standin-alloc link info device:1 info plain:401 plain:400
+	CUDA_VISIBLE_DEVICES=1,0 says "400/1000" standin-alloc link info
+}
+
+@test "a killed process gives its share back, though a child it forked lives on" {
+	hold 0 300
+	hold 0 600 fork:never
+	eventually child_of "$HOLDER"
+	says "oom" standin-alloc link plain:700
+	kill -KILL "$HOLDER"
+	eventually is_gone "$HOLDER"
+	says "ok oom" standin-alloc link plain:700 plain:1
+}
+
+@test "a forked child that ends does not give back its parent's share" {
+	hold 0 600 fork:counters
+	eventually child_of "$HOLDER"
+	eventually is_gone "$(child_of "$HOLDER")"
+	says "400/1000" standin-alloc link info
+}
+
+@test "racing threads and processes never exceed the cap, and lose nothing" {
+	standin-gpu set 0 mem 1000
+	for racer in 1 2 3; do
+		"${CAPPED[@]}" standin-alloc link churn:300 plain:1 until:never >"out$racer" 3>&- &
+	done
+	eventually prints $'ok\nok\nok' cat out1 out2 out3
+	prints 0 standin-gpu count ooms
+	says "ok oom" standin-alloc link plain:997 plain:1
+}
+
+@test "without its counters a process is still capped, and says so" {
+	rm counters
+	run -0 "${CAPPED[@]}" standin-alloc link plain:600 plain:600
+	[[ ${lines[0]} == "gslot: cannot use $PWD/counters: No such file"* ]]
+	[[ ${lines[*]:1} == "ok oom" ]]
+}
+
+@test "a program that never touches CUDA is left alone" {
+	# shellcheck disable=SC2016 # The inner shell's pid.
+	run -0 "${CAPPED[@]}" bash -c 'cat /proc/$$/maps; ls -l /proc/$$/fd'
+	[[ $output == *libgslot-cap.so* && $output != *libcuda* && $output != *counters* ]]
+	use_no_gpus
+	says "hyper-parameters: device: cpu final accuracy=0.8261" standin-train --steps 0
+	[[ ! -s counters ]]
+}
+
+@test "RTLD_NEXT keeps its meaning for a library preloaded before or after the cap" {
+	neighbour=$STANDIN/libneighbour.so.1
+	for preload in "$LIBRARY:$neighbour" "$neighbour:$LIBRARY"; do
+		says "neighbour: oom" env "LD_PRELOAD=$preload" standin-alloc dlsym plain:1001
+	done
+}
+
+@test "the real CUDA runtime binds the cap's functions, and none that would escape it" {
+	[[ -x $STANDIN/standin-runtime ]] || skip "no CUDA toolkit"
+	symbols=(cuMemAlloc_v2 cuMemAllocPitch_v2 cuMemAllocManaged cuMemFree_v2 cuMemGetInfo_v2
+		cuDeviceTotalMem_v2 cuMemAllocAsync{,_ptsz} cuMemAllocFromPoolAsync{,_ptsz} cuMemFreeAsync{,_ptsz}
+		cuMemPoolCreate cuDeviceGetDefaultMemPool cuDevicePrimaryCtx{Release,Reset})
+	run -0 standin-runtime escapes "${symbols[@]}"
+	[[ ${lines[*]} == "${symbols[*]}" ]]
+	says "" standin-runtime escapes "${symbols[@]}"
+	says "ok oom ok" standin-runtime bound 600 401 400
+}
