@@ -109,7 +109,9 @@ static void *look_up_hooked(void *handle, const struct hook *hook)
  * What RTLD_NEXT and RTLD_DEFAULT mean depends on the return address. After an ordinary call from
  * here, a library preloaded behind this one would be given its own function, and recurse for ever.
  */
-__attribute__((visibility("default"))) void *dlsym(void *restrict handle, const char *restrict name)
+__attribute__((visibility("default"))) dlsym_function replace_dlsym __asm__("dlsym");
+
+void *replace_dlsym(void *handle, const char *name)
 {
 	const struct hook *hook = handle == RTLD_NEXT ? NULL : find_hook(name);
 	if (hook)

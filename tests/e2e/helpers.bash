@@ -168,8 +168,9 @@ stop_queue() {
 
 # Prints the pids of the programs that this test started, however far they have strayed.
 test_processes() {
-	local file
-	for file in $(TEST_MARKER='' grep -lszxF "TEST_MARKER=$TEST_ROOT" /proc/[0-9]*/environ); do
+	local file files
+	files=$(TEST_MARKER='' grep -lszxF "TEST_MARKER=$TEST_ROOT" /proc/[0-9]*/environ) || true
+	for file in $files; do
 		echo "${file//[^0-9]/}"
 	done
 }

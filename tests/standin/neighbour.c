@@ -4,11 +4,13 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
-EXPORT int puts(const char *s)
+EXPORT int marked_puts(const char *text) __asm__("puts");
+
+int marked_puts(const char *text)
 {
 	int (*next)(const char *) = dlsym(RTLD_NEXT, "puts");
-	if (next == puts)
+	if (next == marked_puts)
 		return printf("the neighbour was given its own function\n");
 	fputs("neighbour: ", stdout);
-	return next(s);
+	return next(text);
 }

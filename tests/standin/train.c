@@ -24,7 +24,7 @@ struct options {
 	uint32_t digest; /* Of the hyper-parameters. */
 };
 
-#define FUNCTION(name) __typeof__(name) *(name)
+#define FUNCTION(name) __typeof__(&(name)) name
 static struct {
 	FUNCTION(cuInit);
 	FUNCTION(cuGetErrorString);

@@ -1,0 +1,115 @@
+# The checks of tests/gpu/run. A job that is given `--until go` holds its memory until told.
+# shellcheck shell=bash disable=SC2154 # It shares its variables with that script.
+
+readings_agree() {
+	local index
+	for index in $indices; do
+		expect "$(smi "$index" name)" gpu_field "$index" name
+		expect_near "$(smi "$index" memory.total)" 1 gpu_field "$index" total_mib
+	done
+	expect_near "$(smi "$gpu" memory.used)" 16 gpu_field "$gpu" used_mib
+	expect_near "$(smi "$gpu" temperature.gpu)" 5 gpu_field "$gpu" temperature_c
+}
+
+job_gets_gpu() {
+	local job
+	job=$(gslot add standin-train --mem 1024 --until go)
+	eventually log_has "$job" "device: "
+	log_has "$job" "cuda (1 visible)" || fail "$(gslot log "$job")"
+	(($(smi "$gpu" memory.used) >= 1024)) || fail "its memory is not on GPU $gpu"
+	expect_near "$(smi "$gpu" memory.used)" 16 gpu_field "$gpu" used_mib
+	expect claimed gpu_field "$gpu" state
+	touch go
+	expect_end "$job" succeeded
+}
+
+job_waits_for_outsider() {
+	local job
+	CUDA_VISIBLE_DEVICES=$gpu timeout 300 standin-train --mem 1024 --until "$PWD/go" >outsider.out &
+	eventually grep -qs "device: cuda" outsider.out
+	expect busy gpu_field "$gpu" state
+	job=$(gslot add standin-train)
+	eventually prints gpus job_field "$job" reason
+	expect queued job_field "$job" state
+	touch go
+	expect_end "$job" succeeded
+}
+
+jobs_are_packed() {
+	local first second
+	first=$(gslot add --gpu-mem 35% standin-train --mem 256 --until go)
+	second=$(gslot add --gpu-mem 35% standin-train --mem 256 --until go)
+	eventually log_has "$first" "device: cuda"
+	eventually log_has "$second" "device: cuda"
+	touch go
+	expect_end "$first" succeeded
+	expect_end "$second" succeeded
+}
+
+# runs_out ADD-ARGUMENT...
+runs_out() {
+	local job
+	job=$(gslot add "$@")
+	expect_end "$job" failed
+	expect oom job_field "$job" reason || { gslot log "$job" | tail -n 20 && false; }
+}
+
+# capped EXPECTED COMMAND...: under a cap of 1000 MiB.
+capped() {
+	local job
+	job=$(gslot add --cap --gpu-mem 1000M "${@:2}")
+	expect_end "$job" succeeded
+	expect "$1" gslot log "$job"
+}
+
+need_cuda_12() {
+	local version
+	version=$(smi "$gpu" driver_version)
+	$rehearsal || ((${version%%.*} >= 525)) || skip "standin-alloc needs driver 525 or later"
+}
+
+cap_holds_by() {
+	local kind
+	need_cuda_12
+	for kind in plain managed pitched async default-pool new-pool vmm; do
+		capped "oom ok oom ok 0/1000" standin-alloc "$1" "$kind":{1002,600,402,400} info
+	done
+}
+
+cap_follows_lifetimes() {
+	need_cuda_12
+	capped "ok 400/1000 1000/1000" standin-alloc lookup-v2 vmm:600 map release info unmap info
+	capped "ok 1000/1000" standin-alloc lookup-v2 new-context plain:600 destroy-context info
+	capped "ok 1000/1000" standin-alloc lookup plain:600 reset-primary info
+}
+
+cap_is_shared() {
+	need_cuda_12
+	capped "oom ok" -c 'standin-alloc link plain:600 until:go >holder.out &
+		until [[ -s holder.out ]] || ! kill -0 $!; do sleep 0.1; done
+		standin-alloc link plain:401 plain:400; touch go; wait'
+}
+
+cap_holds_in_runtime() {
+	[[ -x $build/standin/standin-runtime ]] || skip "built without a CUDA toolkit"
+	capped "ok oom ok" standin-runtime "$($rehearsal && echo bound || echo malloc)" 600 401 300
+}
+
+need_framework() {
+	! $rehearsal || skip "frameworks need a real driver"
+	CUDA_VISIBLE_DEVICES=$gpu XLA_PYTHON_CLIENT_PREALLOCATE=false "$python" "$here/allocate.py" "$1" 1 ||
+		skip "$python has no $1 that works on this GPU"
+}
+
+framework_runs_out() {
+	need_framework "$1"
+	runs_out "$python" "$here/allocate.py" "$1" $((total_mib * 2))
+}
+
+cap_holds_in() {
+	local job
+	need_framework "$1"
+	job=$(gslot add --cap --gpu-mem 2000M "$python" "$here/allocate.py" "$1" 256)
+	expect_end "$job" succeeded
+	runs_out --cap --gpu-mem 2000M "$python" "$here/allocate.py" "$1" 2400
+}
