@@ -42,6 +42,15 @@ DEFINE_SCHEMA(batch, FIELD(batch, id), FIELD(batch, name), FIELD(batch, parallel
               FIELD(batch, quick_failures), FIELD(batch, peak_mib), FIELD(batch, measured),
               FIELD(batch, ends_at));
 
+enum job_state attempt_state(const struct attempt *attempt)
+{
+	if (!attempt->result.ended_at)
+		return JOB_RUNNING;
+	if (attempt->result.cancelled)
+		return JOB_CANCELLED;
+	return attempt->result.reason == REASON_NONE ? JOB_SUCCEEDED : JOB_FAILED;
+}
+
 void jobs_free(struct jobs *jobs)
 {
 	record_clear_list(&job_schema, jobs);

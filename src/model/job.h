@@ -89,6 +89,9 @@ struct attempts {
 
 DECLARE_RECORD(attempt);
 
+/* Running, or how it ended. */
+enum job_state attempt_state(const struct attempt *attempt);
+
 /* What out-of-memory failures have taught about a job. */
 struct room {
 	int64_t memory_mib; /* Claim at least this much. */
