@@ -1,0 +1,18 @@
+/* public.h: the model as users' programs see it. Members may be added, but never changed. */
+#pragma once
+
+#include "model/event.h"
+#include "model/machine.h"
+#include "view/json.h"
+
+json_t *public_job(const struct job *job);
+
+/* `log` is where that attempt's output is now, or NULL. */
+json_t *public_attempt(const struct attempt *attempt, const char *log);
+
+json_t *public_batch(const struct batch *batch);
+json_t *public_counts(const struct counts *counts);
+json_t *public_event(const struct event *event);
+
+json_t *public_gpu(const struct gpu_status *gpu);
+json_t *public_gpus(const struct machine *machine);
