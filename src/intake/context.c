@@ -1,0 +1,45 @@
+#include "intake/context.h"
+
+#include "base/env.h"
+
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The supervisor lists here the names of the variables that it gave a job. */
+#define ADDED_NAMES "GSLOT_ADDED"
+
+static void drop_added_variables(struct strings *env)
+{
+	const char *added = env_get(env, ADDED_NAMES);
+	if (!added)
+		return;
+	cleanup_strings struct strings names = { 0 };
+	strings_split(&names, added, " ");
+	strings_add(&names, ADDED_NAMES);
+	vector_each (name, &names)
+		env_unset(env, *name);
+}
+
+static void capture_limits(struct context *context)
+{
+	for (int resource = 0; resource < RLIM_NLIMITS; resource++) {
+		struct rlimit limit;
+		if (getrlimit((__rlimit_resource_t)resource, &limit) < 0)
+			continue;
+		int64_t value = limit.rlim_cur > INT64_MAX ? UNKNOWN : (int64_t)limit.rlim_cur;
+		vector_push(&context->limits, ((struct soft_limit){ resource, value }));
+	}
+}
+
+void context_capture(struct context *context)
+{
+	/* It prefers $PWD, so the path keeps the links that the user went through. */
+	context->cwd = get_current_dir_name();
+	env_capture(&context->env);
+	drop_added_variables(&context->env);
+	mode_t mask = umask(0);
+	umask(mask);
+	context->umask = (int)mask;
+	capture_limits(context);
+}

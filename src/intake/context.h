@@ -1,0 +1,11 @@
+/* context.h: what a job inherits from the process that submits it. */
+#pragma once
+
+#include "model/spec.h"
+
+/*
+ * Fills an initialised context with this process's folder, environment, umask and soft limits. From
+ * inside a job it drops the variables that gslot put there; commands follow it with cap_strip().
+ * cwd is NULL if the folder has been removed.
+ */
+void context_capture(struct context *context);

@@ -1,0 +1,238 @@
+#include "intake/program.h"
+
+#include "base/fs.h"
+#include "base/text.h"
+#include "model/selection.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define SHELLS "bash sh zsh dash ksh"
+#define MOST_PROCESSES 1024
+
+bool word_among(const char *word, const char *words)
+{
+	size_t length = strlen(word);
+	if (length == 0 || strchr(word, ' '))
+		return false;
+	for (const char *at = words; (at = strstr(at, word)); at++)
+		if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
+			return true;
+	return false;
+}
+
+size_t name_length(const char *text)
+{
+	if (isdigit((unsigned char)*text))
+		return 0;
+	size_t length = 0;
+	while (isalnum((unsigned char)text[length]) || text[length] == '_')
+		length++;
+	return length;
+}
+
+/* A program that runs the command which follows its own arguments. */
+static const struct wrapper {
+	const char *name;
+	const char *valued; /* Its options whose value is a word of its own. */
+	size_t operands;
+} wrappers[] = {
+	{ "env", "-u -C --unset --chdir" },
+	{ "exec", "-a" },
+	{ "ionice", "-c -n" },
+	{ "nice", "-n" },
+	{ "nohup", "" },
+	{ "numactl", "-C -N -m -i" },
+	{ "setsid", "" },
+	{ "stdbuf", "-i -o -e" },
+	{ "taskset", "", 1 },
+	{ "time", "-f -o" },
+	{ "timeout", "-s -k", 1 },
+	{ "xvfb-run", "-s -n" },
+	{ "srun", "-A -C -D -G -J -N -c -e -n -o -p -q -t -w -x --account --cpu-bind "
+	          "--cpus-per-task --error --gpus --gres --job-name --mem --mpi --nodes --ntasks "
+	          "--ntasks-per-node --output --partition --qos --time" },
+};
+
+static const struct wrapper *find_wrapper(const char *word)
+{
+	const char *name = path_name(word);
+	for (size_t i = 0; i < COUNT_OF(wrappers); i++)
+		if (*name == *wrappers[i].name && text_equal(name, wrappers[i].name))
+			return &wrappers[i];
+	return NULL;
+}
+
+static bool is_assignment(const char *word)
+{
+	size_t length = name_length(word);
+	return length > 0 && word[length] == '=';
+}
+
+size_t program_index(const struct strings *argv)
+{
+	size_t program = 0;
+	for (const struct wrapper *wrapper;
+	     program < argv->count && (wrapper = find_wrapper(argv->items[program]));) {
+		size_t at = program + 1;
+		while (at < argv->count &&
+		       (*argv->items[at] == '-' || is_assignment(argv->items[at])))
+			at += word_among(argv->items[at], wrapper->valued) ? 2 : 1;
+		at += wrapper->operands;
+		if (at >= argv->count)
+			break;
+		program = at;
+	}
+	return program;
+}
+
+char *name_from_path(const char *path, const char *fallback)
+{
+	const char *file = path_name(path), *dot = strrchr(file, '.');
+	char *name = xstrndup(file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
+	struct error ignored;
+	if (strpbrk(name, "$`\n") || !name_check(name, &ignored))
+		replace_text(&name, xstrdup(fallback));
+	return name;
+}
+
+static bool is_launcher_module(const char *word)
+{
+	return word_among(word, "torch.distributed.launch torch.distributed.run");
+}
+
+static bool runs_scripts(const char *program)
+{
+	return text_starts(program, "python") ||
+	       word_among(program, SHELLS " torchrun accelerate deepspeed ipython uv poetry pixi "
+	                                  "conda mpirun horovodrun Rscript julia perl node");
+}
+
+static bool is_script(const char *word)
+{
+	const char *dot = strrchr(word, '.');
+	return dot && !strpbrk(word, "= ") && word_among(dot, ".py .sh .bash .R .jl .pl .js");
+}
+
+char *program_job_name(const struct strings *argv)
+{
+	size_t first = program_index(argv);
+	if (first >= argv->count)
+		return xstrdup("job");
+	const char *program = path_name(argv->items[first]);
+	for (size_t at = first + 1; at < argv->count && runs_scripts(program); at++) {
+		const char *word = argv->items[at], *dot = strrchr(word, '.');
+		if (is_script(word))
+			return name_from_path(word, "job");
+		if (text_equal(argv->items[at - 1], "-m") && !is_launcher_module(word))
+			return name_from_path(dot ? dot + 1 : word, "job");
+	}
+	return name_from_path(program, "job");
+}
+
+/* If the word at `at` is `--name VALUE` or `--name=VALUE`, with - and _ alike, the value. */
+static const char *value_at(const struct strings *argv, size_t at, const char *name)
+{
+	const char *word = argv->items[at];
+	if (*word != '-')
+		return NULL;
+	for (word += strspn(word, "-"); *name; word++, name++)
+		if (*word != *name && !(*word == '-' && *name == '_'))
+			return NULL;
+	if (*word == '=')
+		return word + 1;
+	return !*word && at + 1 < argv->count ? argv->items[at + 1] : NULL;
+}
+
+/* The index of a launcher's own option, which comes before the script; or 0. */
+static size_t find_launcher_option(const struct strings *argv, const char *launchers,
+                                   const char *name)
+{
+	bool launched = false;
+	for (size_t at = 0; at < argv->count && !is_script(argv->items[at]); at++) {
+		if (launched && value_at(argv, at, name))
+			return at;
+		launched = launched || word_among(path_name(argv->items[at]), launchers);
+	}
+	return 0;
+}
+
+#define TORCH_LAUNCHERS "torchrun torch.distributed.launch torch.distributed.run"
+
+static const char *launcher_value(const struct strings *argv, const char *launchers,
+                                  const char *name)
+{
+	size_t at = find_launcher_option(argv, launchers, name);
+	return at ? value_at(argv, at, name) : NULL;
+}
+
+int program_process_count(const struct strings *argv)
+{
+	const char *count = launcher_value(argv, TORCH_LAUNCHERS, "nproc_per_node");
+	if (!count)
+		count = launcher_value(argv, "accelerate", "num_processes");
+	if (!count || !text_is_digits(count))
+		return 0;
+	return (int)MIN(strtol(count, NULL, 10), MOST_PROCESSES);
+}
+
+const char *program_fixed_port(const struct strings *argv)
+{
+	const char *port = launcher_value(argv, TORCH_LAUNCHERS " deepspeed", "master_port");
+	if (!port)
+		port = launcher_value(argv, "accelerate", "main_process_port");
+	return port && text_is_digits(port) && !text_equal(port, "0") ? port : NULL;
+}
+
+const char *program_mask_override(const struct strings *argv)
+{
+	static const char *const names[] = { "include", "exclude", "num_gpus" };
+	size_t at = 0;
+	for (size_t i = 0; i < COUNT_OF(names) && !at; i++)
+		at = find_launcher_option(argv, "deepspeed", names[i]);
+	return at ? argv->items[at] : NULL;
+}
+
+/* The highest of "3", "cuda:2" or "0,1", or UNKNOWN. */
+static int highest_in(const char *value)
+{
+	if (text_starts(value, "cuda:"))
+		value += strlen("cuda:");
+	int highest = UNKNOWN;
+	while (isdigit((unsigned char)*value)) {
+		char *end;
+		long number = strtol(value, &end, 10);
+		highest = MAX(highest, (int)MIN(number, MOST_PROCESSES));
+		value = end + (*end == ',');
+	}
+	return *value ? UNKNOWN : highest;
+}
+
+int program_highest_device(const struct strings *argv)
+{
+	static const char *const names[] = { "gpu",     "gpu_id",    "gpu_ids",    "gpuid",
+		                             "device",  "device_id", "device_ids", "cuda",
+		                             "cuda_id", "gpus",      "devices" };
+	int highest = UNKNOWN;
+	for (size_t at = 1; at < argv->count; at++) {
+		for (size_t i = 0; i < COUNT_OF(names) && *argv->items[at] == '-'; i++) {
+			const char *value = value_at(argv, at, names[i]);
+			bool is_count = value && !strchr(value, ',') &&
+			                word_among(names[i], "gpus devices");
+			if (value && !is_count)
+				highest = MAX(highest, highest_in(value));
+		}
+	}
+	return highest;
+}
+
+size_t program_code_index(const struct strings *argv)
+{
+	size_t first = program_index(argv);
+	if (first >= argv->count || !word_among(path_name(argv->items[first]), SHELLS))
+		return 0;
+	for (size_t at = first + 1; at + 1 < argv->count && *argv->items[at] == '-'; at++)
+		if (argv->items[at][1] != '-' && strchr(argv->items[at], 'c'))
+			return at + 1;
+	return 0;
+}

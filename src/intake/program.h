@@ -1,0 +1,32 @@
+/* program.h: what the words of a command say about the program that they run. */
+#pragma once
+
+#include "base/strings.h"
+
+/* The index of the word that names the real program, past env, nohup, timeout and their like. */
+size_t program_index(const struct strings *argv);
+
+/* A name for the job that passes name_check(): "train" for `python train.py`. */
+char *program_job_name(const struct strings *argv);
+
+/* A file's name without folder and extension, if that passes name_check(); else `fallback`. */
+char *name_from_path(const char *path, const char *fallback);
+
+/* The processes that torchrun or its like would start here: 0 if it does not say. */
+int program_process_count(const struct strings *argv);
+
+/* These return a word of argv, or NULL. */
+const char *program_fixed_port(const struct strings *argv);
+const char *program_mask_override(const struct strings *argv); /* deepspeed's --include */
+
+/* The highest GPU number that options such as --gpu or --device name, or UNKNOWN. */
+int program_highest_device(const struct strings *argv);
+
+/* The index of the word that another shell reads as code, as in `bash -c TEXT`; or 0. */
+size_t program_code_index(const struct strings *argv);
+
+/* Whether `word` is one of `words`, which stand between spaces. */
+bool word_among(const char *word, const char *words);
+
+/* The length of the variable's name that `text` starts with, which may be 0. */
+size_t name_length(const char *text);
