@@ -1,0 +1,242 @@
+#include "logs/diagnosis.h"
+
+#include "base/text.h"
+#include "base/utf8.h"
+#include "logs/tail.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define LONGEST_EXPLANATION 300 /* Columns. */
+
+/* An error with more than this after it was survived. */
+#define MOST_LATER_LINES 30
+#define MOST_LATER_STEPS 2
+
+enum clue {
+	CLUE_NONE,
+	CLUE_HARMLESS,
+	CLUE_HOPELESS,
+	CLUE_GPU_MEMORY,
+	CLUE_HOST_MEMORY,
+	CLUE_AFTERMATH, /* A launcher or a peer reports that another process has failed. */
+	CLUE_CHAIN,     /* The exception below came of the one above. */
+	CLUE_EXCEPTION,
+	CLUE_COMPLAINT,
+	CLUE_PROGRESS,
+};
+
+struct sign {
+	enum clue clue;
+	const char *text;
+	const char *also; /* If not NULL, the line must hold this too. */
+};
+
+/* The first that a line holds decides. They are found anywhere, as ranks and loggers add prefixes.
+ */
+static const struct sign telling_signs[] = {
+	{ CLUE_HARMLESS, "this is not a failure" },
+	{ CLUE_HARMLESS, "ran out of memory trying to allocate" },
+	{ CLUE_HARMLESS, "from device: CUDA_ERROR_OUT_OF_MEMORY" },
+	{ CLUE_HARMLESS, "system memory", "exceeds" },
+	{ CLUE_HARMLESS, "of memory", "kipping" },
+	{ CLUE_HARMLESS, "of memory", "etrying" },
+	{ CLUE_HARMLESS, "of memory", "to recover" },
+	{ CLUE_HARMLESS, "of memory", "educing batch" },
+
+	{ CLUE_HOPELESS, "Tried to allocate more than 1EB memory" },
+
+	{ CLUE_HOST_MEMORY, "OOM when allocating", "allocator cpu" },
+	{ CLUE_HOST_MEMORY, "OOM when allocating", "allocator mklcpu" },
+	{ CLUE_HOST_MEMORY, "OOM when allocating", "_host_bfc" },
+	{ CLUE_HOST_MEMORY, "DefaultCPUAllocator: can't allocate memory" },
+	{ CLUE_HOST_MEMORY, "DefaultCPUAllocator: not enough memory" },
+	{ CLUE_HOST_MEMORY, "Failed to CUDA host alloc" },
+	{ CLUE_HOST_MEMORY, "CUDNN_STATUS_INTERNAL_ERROR_HOST_ALLOCATION_FAILED" },
+	{ CLUE_HOST_MEMORY, "DataLoader worker", "killed by signal: Killed" },
+	{ CLUE_HOST_MEMORY, "[Errno 12] Cannot allocate memory" },
+	{ CLUE_HOST_MEMORY, "slurmstepd", "oom-kill" },
+	{ CLUE_HOST_MEMORY, "slurmstepd", "oom_kill" },
+
+	{ CLUE_GPU_MEMORY, "CUDA out of memory" }, /* PyTorch */
+	{ CLUE_GPU_MEMORY, "HIP out of memory" },
+	{ CLUE_GPU_MEMORY, "CUDA error: out of memory" },
+	{ CLUE_GPU_MEMORY, "cuda runtime error (2) : out of memory" },
+	{ CLUE_GPU_MEMORY, "would exceed allowed memory. (out of memory)" },
+	{ CLUE_GPU_MEMORY, "torch.cuda.OutOfMemoryError" },
+	{ CLUE_GPU_MEMORY, "torch.OutOfMemoryError" },
+	{ CLUE_GPU_MEMORY, "OOM when allocating" }, /* TensorFlow */
+	{ CLUE_GPU_MEMORY, "Dst tensor is not initialized" },
+	{ CLUE_GPU_MEMORY, "Out of memory while trying to allocate" }, /* JAX */
+	{ CLUE_GPU_MEMORY, "Failed to allocate request for", "on device ordinal" },
+	{ CLUE_GPU_MEMORY, "Out of memory allocating", "allocated so far" }, /* CuPy */
+	{ CLUE_GPU_MEMORY, "cudaErrorMemoryAllocation" },
+	{ CLUE_GPU_MEMORY, "Out of memory error on GPU" }, /* Paddle */
+	{ CLUE_GPU_MEMORY, "CUBLAS_STATUS_ALLOC_FAILED" },
+	{ CLUE_GPU_MEMORY, "CUDNN_STATUS_ALLOC_FAILED" },
+	{ CLUE_GPU_MEMORY, "CUDNN_STATUS_INTERNAL_ERROR_DEVICE_ALLOCATION_FAILED" },
+	{ CLUE_GPU_MEMORY, "Cuda failure", "'out of memory'" }, /* NCCL */
+	{ CLUE_GPU_MEMORY, "Failed to CUDA malloc" },
+	{ CLUE_GPU_MEMORY, "Failed to CUDA calloc" },
+	{ CLUE_GPU_MEMORY, "is less than desired GPU memory utilization" }, /* vLLM */
+	{ CLUE_GPU_MEMORY, "No available memory for the cache blocks" },
+
+	{ CLUE_HOST_MEMORY, "Out of memory allocating" },
+	{ CLUE_HOST_MEMORY, "std::bad_alloc" },
+	{ CLUE_HOST_MEMORY, "MemoryError" },
+
+	{ CLUE_AFTERMATH, "ChildFailedError" },
+	{ CLUE_AFTERMATH, "CalledProcessError" },
+	{ CLUE_AFTERMATH, "ProcessExitedException" },
+	{ CLUE_AFTERMATH, "exits with return code" },
+	{ CLUE_AFTERMATH, "Engine core initialization failed" },
+	{ CLUE_AFTERMATH, "Engine process failed to start" },
+	{ CLUE_AFTERMATH, "Connection closed by peer" },
+	{ CLUE_AFTERMATH, "Connection reset by peer" },
+	{ CLUE_AFTERMATH, "NCCL error" },
+	{ CLUE_AFTERMATH, "ncclUnhandledCudaError" },
+	{ CLUE_AFTERMATH, "ncclRemoteError" },
+
+	{ CLUE_CHAIN, "The above exception was the direct cause" },
+	{ 0 },
+};
+
+/* Tried in any case, on lines that name no exception. */
+static const char *const complaints[] = {
+	"error",   "fatal",  "not found",   "no such file",       "denied", "cannot ", "can't",
+	"aborted", "killed", "core dumped", "segmentation fault", NULL,
+};
+static const char *const progress_marks[] = { "loss", "epoch", "step ", "it/s", "s/it", NULL };
+
+static bool holds_any(const char *line, const char *const *texts)
+{
+	for (; *texts; texts++)
+		if (strcasestr(line, *texts))
+			return true;
+	return false;
+}
+
+/* Skips the "[rank3]: " that PyTorch puts before each line of a traceback. */
+static const char *without_rank(const char *line)
+{
+	const char *end = text_starts(line, "[rank") ? strstr(line, "]: ") : NULL;
+	return end ? end + strlen("]: ") : line;
+}
+
+/* Whether it begins as a traceback's last line does: "KeyError: 'x'", "a.b.SomeException". */
+static bool names_exception(const char *line)
+{
+	size_t length = 0;
+	while (isalnum((unsigned char)line[length]) || line[length] == '.' || line[length] == '_')
+		length++;
+	cleanup_free char *name = xstrndup(line, length);
+	return (!line[length] || line[length] == ':') &&
+	       (text_ends(name, "Error") || text_ends(name, "Exception") ||
+	        text_ends(name, "Interrupt"));
+}
+
+/* Whether the line shows a traceback's frame, or the source that it quotes. */
+static bool is_frame(const char *line, const char *above)
+{
+	return *line == ' ' && (strstr(line, "File \"") || strstr(above, "  File \""));
+}
+
+static enum clue read_clue(const char *line, const char *above)
+{
+	if (is_frame(line, above))
+		return CLUE_NONE;
+	for (const struct sign *sign = telling_signs; sign->text; sign++)
+		if (strstr(line, sign->text) && (!sign->also || strstr(line, sign->also)))
+			return sign->clue;
+	if (*line == ' ')
+		return CLUE_NONE;
+	if (names_exception(line) || text_starts(above, "  File \"") ||
+	    (text_starts(above, "    ") && text_starts(line, "__main__.")))
+		return CLUE_EXCEPTION;
+	if (holds_any(line, progress_marks))
+		return CLUE_PROGRESS;
+	return holds_any(line, complaints) && !strcasestr(line, "warning") ? CLUE_COMPLAINT
+	                                                                   : CLUE_NONE;
+}
+
+/* What has been seen so far, reading upwards from the end. */
+struct search {
+	const char *last, *complaint, *aftermath, *exception;
+	bool chained; /* The exception above is the cause of the one found. */
+	int later_lines, later_steps;
+};
+
+/* False once nothing further up can be the cause. */
+static bool note_clue(struct search *search, enum clue clue, const char *line)
+{
+	if (!search->last && *line)
+		search->last = line;
+	if (clue == CLUE_CHAIN) {
+		search->chained = true;
+	} else if (clue == CLUE_AFTERMATH && !search->exception) {
+		search->aftermath = line;
+	} else if (clue == CLUE_EXCEPTION) {
+		search->exception = search->exception ? search->exception : line;
+		search->chained = false;
+	} else if (clue == CLUE_COMPLAINT && !search->complaint) {
+		search->complaint = line;
+	}
+	search->later_lines += *line && *line != ' ';
+	search->later_steps += clue == CLUE_PROGRESS;
+	return search->aftermath ||
+	       (search->later_lines <= MOST_LATER_LINES && search->later_steps <= MOST_LATER_STEPS);
+}
+
+struct diagnosis diagnose(const struct strings *lines)
+{
+	struct search search = { 0 };
+	for (size_t i = lines->count; i-- > 0;) {
+		const char *line = without_rank(lines->items[i]);
+		enum clue clue = read_clue(line, i > 0 ? without_rank(lines->items[i - 1]) : "");
+		bool may_be_cause = !search.exception || search.chained;
+		if (may_be_cause && (clue == CLUE_GPU_MEMORY || clue == CLUE_HOPELESS))
+			return (struct diagnosis){ REASON_OOM, clue == CLUE_HOPELESS, line };
+		if (may_be_cause && clue == CLUE_HOST_MEMORY)
+			return (struct diagnosis){ REASON_HOST_OOM, false, line };
+		if (!note_clue(&search, clue, line))
+			break;
+	}
+	const char *best_first[] = { search.exception, search.aftermath, search.complaint };
+	for (size_t i = 0; i < COUNT_OF(best_first); i++)
+		if (best_first[i])
+			return (struct diagnosis){ .line = best_first[i] };
+	return (struct diagnosis){ .line = search.last };
+}
+
+static void describe_end(const struct result *result, struct buffer *out)
+{
+	if (result->reason == REASON_OOM)
+		buffer_add(out, "out of GPU memory");
+	else if (result->reason == REASON_HOST_OOM)
+		buffer_add(out, "out of host memory");
+	else if (result->signal)
+		buffer_printf(out, "killed by signal %d (%s)", result->signal,
+		              strsignal(result->signal));
+	else
+		buffer_printf(out, "exit code %d", result->exit_code);
+}
+
+void diagnose_result(struct result *result, const char *log)
+{
+	cleanup_strings struct strings lines = { 0 };
+	log_last_lines(log, DIAGNOSIS_LINES, &lines);
+	struct diagnosis diagnosis = diagnose(&lines);
+	result->reason = result->signal ? REASON_SIGNAL : REASON_EXIT;
+	if (diagnosis.reason != REASON_NONE)
+		result->reason = diagnosis.reason;
+	result->hopeless = diagnosis.hopeless;
+
+	struct buffer detail = { 0 };
+	describe_end(result, &detail);
+	if (diagnosis.line) {
+		const char *line = diagnosis.line + strspn(diagnosis.line, " ");
+		size_t length = utf8_fit(line, LONGEST_EXPLANATION);
+		buffer_printf(&detail, ": %.*s%s", (int)length, line, line[length] ? "..." : "");
+	}
+	replace_text(&result->detail, buffer_take(&detail));
+}

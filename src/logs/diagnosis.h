@@ -1,0 +1,24 @@
+/*
+ * diagnosis.h: why a job failed, from the end of its log. Ask only about one that has failed, since
+ * programs catch errors, out-of-memory too, and carry on.
+ */
+#pragma once
+
+#include "model/job.h"
+
+struct diagnosis {
+	enum reason reason; /* REASON_OOM, REASON_HOST_OOM, or else REASON_NONE. */
+	bool hopeless;      /* It asked for more than any GPU has. */
+	const char *line;   /* The one of the lines that best explains the failure, or NULL. */
+};
+
+/* How many of the log's last lines to pass. */
+#define DIAGNOSIS_LINES 400
+
+struct diagnosis diagnose(const struct strings *lines);
+
+/*
+ * Given a failed result's exit_code or signal, fills in its reason, detail and hopeless. `log` may
+ * be NULL.
+ */
+void diagnose_result(struct result *result, const char *log);
