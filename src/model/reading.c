@@ -9,6 +9,8 @@ DEFINE_SCHEMA(gpu_process, FIELD(gpu_process, pid), FIELD_UNKNOWN(gpu_process, u
 
 DEFINE_SCHEMA(gpu_reading, FIELD(gpu_reading, index), FIELD(gpu_reading, uuid),
               FIELD(gpu_reading, name), FIELD(gpu_reading, fault), FIELD(gpu_reading, exclusive),
+              FIELD(gpu_reading, unified), FIELD(gpu_reading, pci_address),
+              FIELD(gpu_reading, mode), FIELD_UNKNOWN(gpu_reading, capability),
               FIELD_UNKNOWN(gpu_reading, total_mib), FIELD_UNKNOWN(gpu_reading, usable_mib),
               FIELD_UNKNOWN(gpu_reading, used_mib), FIELD_UNKNOWN(gpu_reading, free_mib),
               FIELD_UNKNOWN(gpu_reading, util_percent), FIELD_UNKNOWN(gpu_reading, temperature_c),
@@ -17,4 +19,5 @@ DEFINE_SCHEMA(gpu_reading, FIELD(gpu_reading, index), FIELD(gpu_reading, uuid),
               FIELD_LIST(gpu_reading, successors, gpu_process));
 
 DEFINE_SCHEMA(reading, FIELD_ENUM(reading, driver, driver_words), FIELD(reading, fault),
-              FIELD_LIST(reading, gpus, gpu_reading));
+              FIELD(reading, starting), FIELD(reading, driver_version),
+              FIELD_UNKNOWN(reading, cuda_version), FIELD_LIST(reading, gpus, gpu_reading));

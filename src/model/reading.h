@@ -25,6 +25,11 @@ struct gpu_reading {
 	char *name;
 	char *fault;    /* Why it cannot be used, or NULL. */
 	bool exclusive; /* Its compute mode allows one process. */
+	bool unified;   /* It shares the host's memory, so only its processes count as use. */
+
+	char *pci_address; /* As in /sys: 0000:3b:00.0. */
+	char *mode;        /* default, exclusive, prohibited or MIG. */
+	int capability;    /* 86 for 8.6. */
 
 	int64_t total_mib;
 	int64_t usable_mib; /* Less what the driver reserves. */
@@ -53,7 +58,10 @@ enum driver_state {
 
 struct reading {
 	enum driver_state driver;
-	char *fault; /* For DRIVER_BROKEN. */
+	char *fault;   /* For DRIVER_BROKEN. */
+	bool starting; /* The driver has not answered yet, but is only slow so far. */
+	char *driver_version;
+	int cuda_version; /* The newest that the driver supports: 12040 for 12.4. */
 	VECTOR(struct gpu_reading) gpus;
 };
 

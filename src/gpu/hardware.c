@@ -1,0 +1,102 @@
+#include "gpu/hardware.h"
+
+#include "base/env.h"
+#include "base/fs.h"
+#include "base/text.h"
+
+#include <limits.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PCI_DEVICES "/sys/bus/pci/devices"
+#define VENDOR_NVIDIA "0x10de"
+#define CLASS_DISPLAY "0x03" /* NVIDIA also makes sound, USB and network functions. */
+
+DEFINE_SCHEMA(pci_gpu, FIELD(pci_gpu, address), FIELD(pci_gpu, device_id), FIELD(pci_gpu, driver));
+
+static char *rooted(const char *format, va_list args)
+{
+	const char *root = env_own("GSLOT_SYSROOT");
+	cleanup_free char *path = xvasprintf(format, args);
+	return xasprintf("%s%s", root ? root : "", path);
+}
+
+char *system_path(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	char *path = rooted(format, args);
+	va_end(args);
+	return path;
+}
+
+char *system_read(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	cleanup_free char *path = rooted(format, args);
+	va_end(args);
+	return fs_read_small(path);
+}
+
+static bool attribute_starts(const char *address, const char *name, const char *prefix)
+{
+	cleanup_free char *value = system_read(PCI_DEVICES "/%s/%s", address, name);
+	return value && text_starts(value, prefix);
+}
+
+static struct pci_gpu describe(const char *address)
+{
+	cleanup_free char *id = system_read(PCI_DEVICES "/%s/device", address);
+	cleanup_free char *link = system_path(PCI_DEVICES "/%s/driver", address);
+	char driver[PATH_MAX] = "";
+	return (struct pci_gpu){
+		.address = xstrdup(address),
+		.device_id = id && text_starts(id, "0x") ? xstrdup(id + 2) : NULL,
+		.driver = readlink(link, driver, sizeof driver - 1) > 0 ? xstrdup(path_name(driver))
+		                                                        : NULL,
+	};
+}
+
+static int by_address(const void *a, const void *b)
+{
+	return strcmp(((const struct pci_gpu *)a)->address, ((const struct pci_gpu *)b)->address);
+}
+
+void hardware_list_gpus(struct pci_gpus *gpus)
+{
+	cleanup_free char *folder = system_path(PCI_DEVICES);
+	cleanup_strings struct strings addresses = { 0 };
+	fs_list(folder, &addresses);
+	vector_each (address, &addresses)
+		if (attribute_starts(*address, "vendor", VENDOR_NVIDIA) &&
+		    attribute_starts(*address, "class", CLASS_DISPLAY))
+			vector_push(gpus, describe(*address));
+	vector_sort(gpus, by_address);
+}
+
+void pci_gpus_free(struct pci_gpus *gpus)
+{
+	record_clear_list(&pci_gpu_schema, gpus);
+}
+
+bool hardware_has_gpu(void)
+{
+	cleanup_free char *folder = system_path("/dev");
+	cleanup_strings struct strings names = { 0 };
+	fs_list(folder, &names);
+	vector_each (name, &names)
+		if (text_starts(*name, "nvidia"))
+			return true;
+	CLEANUP(pci_gpus_free) struct pci_gpus gpus = { 0 };
+	hardware_list_gpus(&gpus);
+	return gpus.count > 0;
+}
+
+int64_t hardware_memory_mib(const char *name)
+{
+	cleanup_free char *text = system_read("/proc/meminfo");
+	cleanup_free char *label = xasprintf("%s:", name);
+	const char *line = text ? strstr(text, label) : NULL;
+	return line ? strtoll(line + strlen(label), NULL, 10) / 1024 : UNKNOWN;
+}

@@ -1,0 +1,19 @@
+/*
+ * service.h: the sampler's process. It reads one byte of flags for each request, and answers with
+ * a reading on one line. It may end between any two requests.
+ */
+#pragma once
+
+#include "gpu/backend.h"
+
+#define SERVICE_COMMAND "_sample"
+
+/* The other bits are ignored, so `echo | gslot _sample` prints a reading. */
+enum {
+	REQUEST_FOR_DISPLAY = 0x20,
+	REQUEST_STAY =
+		0x40, /* An earlier process is stuck for good, so a fresh try would be too. */
+};
+
+/* Serves stdin and stdout until they close or it goes unused. */
+_Noreturn void service_run(const struct backend *backend);
