@@ -39,7 +39,7 @@ DEFINE_SCHEMA(event_query, FIELD(event_query, after_id), FIELD(event_query, late
               FIELD(event_query, patience));
 
 DEFINE_SCHEMA(wait_query, FIELD_STRUCT(wait_query, selection, selection),
-              FIELD(wait_query, patience));
+              FIELD(wait_query, patience), FIELD(wait_query, peek));
 
 DEFINE_SCHEMA(tally, FIELD(tally, done), FIELD_STRUCT(tally, counts, counts), FIELD(tally, ends_at),
               FIELD_LIST(tally, unsuccessful, job));

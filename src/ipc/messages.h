@@ -112,6 +112,7 @@ DECLARE_RECORD(event_query);
 struct wait_query {
 	struct selection selection; /* Empty: all that no earlier wait has reported. */
 	int64_t patience;
+	bool peek; /* Do not mark them as reported. */
 };
 
 DECLARE_RECORD(wait_query);

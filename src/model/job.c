@@ -23,15 +23,16 @@ DEFINE_SCHEMA(attempt, FIELD(attempt, number), FIELD(attempt, started_at),
               FIELD(attempt, stray_gpu_ids), FIELD(attempt, crowded),
               FIELD_STRUCT(attempt, result, result));
 
-DEFINE_SCHEMA(room, FIELD(room, memory_mib), FIELD(room, alone), FIELD(room, least_usable_mib));
+DEFINE_SCHEMA(room, FIELD(room, memory_mib), FIELD(room, alone), FIELD(room, least_usable_mib),
+              FIELD(room, reruns));
 
 DEFINE_SCHEMA(job, FIELD(job, id), FIELD(job, parent), FIELD(job, batch_id), FIELD(job, batch),
               FIELD(job, context_id), FIELD(job, cwd), FIELD(job, log),
               FIELD_STRUCT(job, spec, spec), FIELD(job, submitted_at),
               FIELD_STRUCT(job, client, process_id), FIELD_ENUM(job, state, job_state_words),
               FIELD_ENUM(job, reason, reason_words), FIELD(job, detail), FIELD(job, ended_at),
-              FIELD(job, failures), FIELD_STRUCT(job, room, room),
-              FIELD_STRUCT(job, last, attempt));
+              FIELD(job, failures), FIELD(job, retry_at), FIELD(job, gates), FIELD(job, blocked),
+              FIELD_STRUCT(job, room, room), FIELD_STRUCT(job, last, attempt));
 
 DEFINE_SCHEMA(counts, FIELD(counts, queued), FIELD(counts, held), FIELD(counts, running),
               FIELD(counts, succeeded), FIELD(counts, failed), FIELD(counts, cancelled));

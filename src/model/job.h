@@ -97,6 +97,7 @@ struct room {
 	int64_t memory_mib; /* Claim at least this much. */
 	bool alone;
 	int64_t least_usable_mib;
+	int reruns;
 };
 
 DECLARE_RECORD(room);
@@ -118,6 +119,9 @@ struct job {
 	char *detail;
 	int64_t ended_at;
 	int failures; /* That count against spec.retries. */
+	int64_t retry_at;
+	struct ints gates; /* Each must open before it starts. */
+	bool blocked;      /* One of them has not. */
 	struct room room;
 
 	/* Its number is how many there have been. In a dry run, its gpus are those it would get

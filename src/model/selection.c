@@ -137,6 +137,41 @@ void id_ranges_normalise(struct id_ranges *ranges)
 	*ranges = joined;
 }
 
+void id_ranges_subtract(struct id_ranges *ranges, const struct id_ranges *removed)
+{
+	struct id_ranges left = { 0 };
+	vector_each (range, ranges) {
+		for (int64_t from = range->first; from <= range->last;) {
+			const struct id_range *hole = id_ranges_seek(removed, from);
+			int64_t to = hole ? MIN(hole->first - 1, range->last) : range->last;
+			if (from <= to)
+				id_ranges_add(&left, from, to);
+			from = (hole ? hole->last : to) + 1;
+		}
+	}
+	vector_free(ranges);
+	*ranges = left;
+}
+
+const struct id_range *id_ranges_seek(const struct id_ranges *ranges, int64_t id)
+{
+	size_t low = 0, high = ranges->count;
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		if (ranges->items[middle].last < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low < ranges->count ? &ranges->items[low] : NULL;
+}
+
+bool id_ranges_contain(const struct id_ranges *ranges, int64_t id)
+{
+	const struct id_range *range = id_ranges_seek(ranges, id);
+	return range && range->first <= id;
+}
+
 int64_t id_ranges_count(const struct id_ranges *ranges)
 {
 	int64_t count = 0;

@@ -1,0 +1,31 @@
+/*
+ * gate.h: a set of jobs that others wait for. With a gate between them, N jobs that wait for M cost
+ * N + M rows instead of N * M.
+ */
+#pragma once
+
+#include "model/selection.h"
+
+enum gate_kind {
+	GATE_AFTER,     /* Opens when its inputs have succeeded. */
+	GATE_AFTER_ANY, /* Opens when they have ended. */
+	GATE_CHAIN,     /* As GATE_AFTER, but `set --after` leaves it alone. */
+	GATE_BARRIER,   /* As GATE_AFTER_ANY, and the barrier before it must be open too. */
+};
+
+struct gate {
+	int id;
+	enum gate_kind kind;
+	struct id_ranges inputs;
+
+	/* Of its inputs. */
+	int64_t unfinished;
+	int64_t unsuccessful;
+};
+
+DECLARE_RECORD(gate);
+
+static inline bool gate_needs_success(enum gate_kind kind)
+{
+	return kind == GATE_AFTER || kind == GATE_CHAIN;
+}

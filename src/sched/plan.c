@@ -1,0 +1,260 @@
+/*
+ * Jobs are tried in order of priority and then id, by merging the lanes. Once a lane's head cannot
+ * start, no job behind it can, and the lane is done; so later jobs of other lanes pass it, except
+ * on the GPUs that the board keeps for it.
+ */
+#include "sched/plan.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+#define MOST_WANTS 16
+
+static DEFINE_SCHEMA(start, FIELD_LIST(start, gpus, grant));
+static DEFINE_SCHEMA(delay, FIELD(delay, detail));
+DEFINE_SCHEMA(plan, FIELD_LIST(plan, starts, start), FIELD_LIST(plan, delays, delay),
+              FIELD_LIST(plan, wants, request));
+
+struct head {
+	int64_t lane;
+	struct job job;
+};
+
+/* What a job that runs, or that this plan starts, counts against. */
+struct seat {
+	int64_t batch;
+	bool on_cpu;
+	bool instead_of_gpu;
+	bool new;
+};
+
+struct planner {
+	const struct situation *at;
+	struct plan *plan;
+	VECTOR(struct head) heads; /* The next to try is last. */
+	VECTOR(struct seat) seats;
+};
+
+static bool PRINTF_LIKE(4, 5) delay(struct planner *planner, const struct head *head,
+                                    enum reason reason, const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	struct delay added = { head->lane, reason, xvasprintf(format, args) };
+	va_end(args);
+	vector_push(&planner->plan->delays, added);
+	return false;
+}
+
+static void seat(struct planner *planner, const struct job *job, bool has_gpus, bool new)
+{
+	bool local = job->spec.kind != KIND_LOOP && !job->spec.destination.cluster;
+	struct seat added = {
+		.batch = job->batch_id,
+		.on_cpu = local && job->spec.request.gpu_count == 0,
+		.instead_of_gpu = local && job->spec.request.gpu_count != 0 && !has_gpus,
+		.new = new,
+	};
+	vector_push(&planner->seats, added);
+}
+
+static bool start(struct planner *planner, const struct job *job, struct grants *gpus, bool share)
+{
+	struct start *added = vector_add(&planner->plan->starts);
+	*added = (struct start){ .job = job->id, .share = share };
+	if (gpus) {
+		added->gpus = *gpus;
+		*gpus = (struct grants){ 0 };
+	}
+	seat(planner, job, added->gpus.count > 0, true);
+	return true;
+}
+
+static bool keeps_pace(struct planner *planner, const struct head *head, const struct batch *batch)
+{
+	int64_t now = planner->at->now, running = 0;
+	int64_t last_start = batch->last_started_at <= now ? batch->last_started_at : 0;
+	vector_each (taken, &planner->seats) {
+		running += taken->batch == batch->id;
+		if (taken->batch == batch->id && taken->new)
+			last_start = now;
+	}
+	if (batch->parallel > 0 && running >= batch->parallel)
+		return delay(planner, head, REASON_LIMIT,
+		             "its batch runs at most %d at once (--parallel)", batch->parallel);
+	int64_t next_start = last_start + batch->stagger;
+	if (next_start <= now)
+		return true;
+	if (!planner->plan->wake_at || next_start < planner->plan->wake_at)
+		planner->plan->wake_at = next_start;
+	return delay(planner, head, REASON_TIME, "its batch leaves %s between starts (--stagger)",
+	             format_duration(batch->stagger).text);
+}
+
+static bool try_cpu(struct planner *planner, const struct head *head)
+{
+	int64_t slots = planner->at->settings->cpu_slots, used = 0;
+	vector_each (taken, &planner->seats)
+		used += taken->on_cpu;
+	if (used < slots)
+		return start(planner, &head->job, NULL, false);
+	return delay(planner, head, REASON_LIMIT, "every CPU slot is in use (cpu_slots = %s)",
+	             format_integer(slots).text);
+}
+
+static bool try_without_gpu(struct planner *planner, const struct head *head)
+{
+	vector_each (taken, &planner->seats)
+		if (taken->instead_of_gpu)
+			return delay(
+				planner, head, REASON_LIMIT,
+				"this machine has no GPU, so such jobs run on the CPU, one at a time");
+	return start(planner, &head->job, NULL, false);
+}
+
+/* Other queues do not know our gpu_ids setting, so it travels with the want. */
+static void want(struct planner *planner, const struct request *request)
+{
+	if (planner->plan->wants.count == MOST_WANTS)
+		return;
+	struct request wanted = request_copy(request);
+	if (wanted.gpu_ids.count == 0)
+		strings_add_all(&wanted.gpu_ids, &planner->at->settings->gpu_ids);
+	vector_push(&planner->plan->wants, wanted);
+}
+
+static bool await_reading(struct planner *planner, const struct head *head,
+                          const struct request *request)
+{
+	const struct delay *known = plan_delay(planner->at->previous, head->lane);
+	if (known && known->on_board) {
+		if (known->reason != REASON_DRIVER && known->reason != REASON_LIMIT)
+			want(planner, request);
+		delay(planner, head, known->reason, "%s", known->detail);
+		vector_last(&planner->plan->delays)->on_board = true;
+		return false;
+	}
+	planner->plan->needs_reading = true;
+	want(planner, request);
+	return delay(planner, head, REASON_DRIVER, "waiting for a reading of the GPUs");
+}
+
+static bool try_board(struct planner *planner, const struct head *head,
+                      const struct request *request)
+{
+	struct board *board = planner->at->board;
+	LOCAL(placement, placement);
+	board_place(board, request, &placement);
+	if (placement.gpus.count > 0) {
+		board_take(board, head->job.id, request, &placement.gpus);
+		return start(planner, &head->job, &placement.gpus, request->share);
+	}
+	board_reserve(board, head->job.id, request);
+	if (placement.reason != REASON_DRIVER && placement.reason != REASON_LIMIT)
+		want(planner, request);
+	return delay(planner, head, placement.reason, "%s", placement.detail);
+}
+
+static bool try_gpus(struct planner *planner, const struct head *head, const struct batch *batch)
+{
+	const struct situation *at = planner->at;
+	struct request request = estimate_request(&head->job, batch, at->reading, at->settings);
+	bool started;
+	if (!at->board)
+		started = await_reading(planner, head, &request);
+	else if (at->reading->driver == DRIVER_NO_GPU && request.implied)
+		started = try_without_gpu(planner, head);
+	else
+		started = try_board(planner, head, &request);
+	if (!started && at->board)
+		vector_last(&planner->plan->delays)->on_board = true;
+	planner->plan->awaits_gpus = planner->plan->awaits_gpus || !started;
+	return started;
+}
+
+/* Adds either a start or a delay. */
+static bool try_head(struct planner *planner, const struct head *head)
+{
+	const struct lanes *lanes = &planner->at->lanes;
+	const struct spec *spec = &head->job.spec;
+	if (planner->at->paused)
+		return delay(planner, head, REASON_PAUSED,
+		             "the queue is paused, until 'gslot resume'");
+	const struct batch *batch = lanes->batch(lanes->data, head->job.batch_id);
+	if (batch && !keeps_pace(planner, head, batch))
+		return false;
+	if (spec->destination.cluster)
+		return delay(planner, head, REASON_CLUSTER, "waiting to be handed to %s",
+		             spec->destination.cluster);
+	if (spec->kind == KIND_LOOP)
+		return start(planner, &head->job, NULL, false);
+	return spec->request.gpu_count == 0 ? try_cpu(planner, head)
+	                                    : try_gpus(planner, head, batch);
+}
+
+static int compare_heads(const void *a, const void *b)
+{
+	const struct job *first = &((const struct head *)a)->job,
+			 *second = &((const struct head *)b)->job;
+	if (first->spec.priority != second->spec.priority)
+		return compare_numbers(first->spec.priority, second->spec.priority);
+	return compare_numbers(second->id, first->id);
+}
+
+static void gather_heads(struct planner *planner)
+{
+	const struct lanes *lanes = &planner->at->lanes;
+	for (int64_t lane = 0; (lane = lanes->next_lane(lanes->data, lane));) {
+		struct head head = { lane, job_new() };
+		if (lanes->next_job(lanes->data, lane, &head.job))
+			vector_push(&planner->heads, head);
+	}
+	vector_sort(&planner->heads, compare_heads);
+}
+
+/* The last head has moved on to a later job, so it may now belong further back. */
+static void restore_order(struct planner *planner)
+{
+	struct head *heads = planner->heads.items, moved = *vector_last(&planner->heads);
+	size_t at = planner->heads.count - 1;
+	for (; at > 0 && compare_heads(&heads[at - 1], &moved) > 0; at--)
+		heads[at] = heads[at - 1];
+	heads[at] = moved;
+}
+
+static int compare_delays(const void *a, const void *b)
+{
+	return compare_numbers(((const struct delay *)a)->lane, ((const struct delay *)b)->lane);
+}
+
+void plan_make(const struct situation *situation, struct plan *plan)
+{
+	struct planner planner = { situation, plan };
+	const struct lanes *lanes = &situation->lanes;
+	vector_each (job, situation->running)
+		seat(&planner, *job, (*job)->last.gpus.count > 0, false);
+	gather_heads(&planner);
+
+	while (planner.heads.count > 0) {
+		struct head *head = vector_last(&planner.heads);
+		plan->cut_short = plan->starts.count >= situation->most_starts;
+		if (!plan->cut_short && try_head(&planner, head) &&
+		    lanes->next_job(lanes->data, head->lane, &head->job)) {
+			restore_order(&planner);
+		} else {
+			job_clear(&head->job);
+			planner.heads.count--;
+		}
+	}
+	vector_sort(&plan->delays, compare_delays);
+	vector_free(&planner.heads);
+	vector_free(&planner.seats);
+}
+
+const struct delay *plan_delay(const struct plan *plan, int64_t lane)
+{
+	if (plan->delays.count == 0)
+		return NULL;
+	return bsearch(&(struct delay){ .lane = lane }, plan->delays.items, plan->delays.count,
+	               sizeof(struct delay), compare_delays);
+}

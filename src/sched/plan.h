@@ -1,0 +1,66 @@
+/* plan.h: which ready jobs start now, and why the others wait. */
+#pragma once
+
+#include "sched/board.h"
+#include "sched/estimate.h"
+
+/* The ready jobs, by lane. */
+struct lanes {
+	/* The lowest lane above `after`, or 0. */
+	int64_t (*next_lane)(void *data, int64_t after);
+
+	/* Replaces `job` with the next of its lane, or with the first if its id is 0. */
+	bool (*next_job)(void *data, int64_t lane, struct job *job);
+
+	/* NULL for 0. The pointer holds until the next call. */
+	const struct batch *(*batch)(void *data, int64_t id);
+
+	void *data;
+};
+
+struct start {
+	int64_t job;
+	struct grants gpus;
+	bool share;
+};
+
+/* Why a lane's jobs wait. */
+struct delay {
+	int64_t lane;
+	enum reason reason;
+	char *detail;
+	bool on_board; /* It was found from a reading, and holds until the next. */
+};
+
+struct plan {
+	VECTOR(struct start) starts;
+	VECTOR(struct delay) delays; /* Sorted by lane. */
+	struct requests wants;       /* For other queues to see. */
+	bool awaits_gpus;            /* Readings should keep coming. */
+	bool needs_reading;          /* Some job has not been tried against one yet. */
+	bool cut_short;              /* By most_starts. */
+	int64_t wake_at;             /* On the wall clock; 0 is never. */
+};
+
+DECLARE_RECORD(plan);
+
+struct situation {
+	struct lanes lanes;
+	const struct job_refs *running;
+	const struct settings *settings;
+	bool paused;
+	int64_t now; /* On the wall clock. */
+	size_t most_starts;
+
+	/* GPUs are given away only on a fresh reading. Without one, `previous` tells why jobs wait.
+	 */
+	struct board *board;
+	const struct reading *reading;
+	const struct plan *previous;
+};
+
+/* Fills an empty plan, and counts its starts as taken on the board. */
+void plan_make(const struct situation *situation, struct plan *plan);
+
+/* NULL if the lane does not wait. */
+const struct delay *plan_delay(const struct plan *plan, int64_t lane);

@@ -1,0 +1,159 @@
+#include "sched/verdict.h"
+
+#include "base/clock.h"
+#include "sched/estimate.h"
+#include "sched/feasible.h"
+#include "sched/lane.h"
+
+#define AT_ONCE (30 * SECONDS)
+
+/* A job that fails at once is retried ever more slowly, so that `forever` does not spin. */
+#define FIRST_PAUSE 100
+#define LONGEST_PAUSE MINUTES
+
+/* An intruder may come back each time. */
+#define MOST_RERUNS 8
+
+static int64_t run_time(const struct attempt *attempt)
+{
+	return MAX(attempt->result.ended_at - attempt->started_at, 0);
+}
+
+bool attempt_died_at_once(const struct attempt *attempt)
+{
+	enum reason reason = attempt->result.reason;
+	return reason != REASON_NONE && reason != REASON_LOST && run_time(attempt) < AT_ONCE;
+}
+
+static void add_to_detail(struct result *result, const char *remark)
+{
+	replace_text(&result->detail, result->detail ? xasprintf("%s (%s)", result->detail, remark)
+	                                             : xstrdup(remark));
+}
+
+static int64_t smallest_gpu(const struct grants *gpus)
+{
+	int64_t smallest = INT64_MAX;
+	vector_each (grant, gpus)
+		smallest = MIN(smallest, grant->usable_mib);
+	return smallest;
+}
+
+/* First twice the memory, if another job could still fit beside that; then a GPU to itself. */
+static void widen_shared(struct job *job)
+{
+	const struct attempt *last = &job->last;
+	int64_t had_mib = last->gpus.items[0].mem_mib;
+	int64_t twice_mib = 2 * MAX(had_mib, last->peak_gpu_mem_mib);
+	if (had_mib != UNKNOWN && job->room.memory_mib == 0 &&
+	    twice_mib < smallest_gpu(&last->gpus) * 3 / 4)
+		job->room.memory_mib = twice_mib;
+	else
+		job->room.alone = true;
+}
+
+static bool widen_to_larger_gpu(struct job *job, const struct reading *inventory,
+                                const struct settings *settings)
+{
+	int64_t had_mib = smallest_gpu(&job->last.gpus);
+	/* Cards of one model differ by a few MiB, which saves nobody. */
+	int64_t larger_mib = had_mib + had_mib / 50;
+	if (request_largest_gpu(&job->spec.request, inventory, settings) < larger_mib)
+		return false;
+	job->room.alone = true;
+	job->room.least_usable_mib = larger_mib;
+	return true;
+}
+
+/* Gives the job more room for another attempt, or adds to its result why there is none. */
+static bool find_room(struct job *job, const struct reading *inventory,
+                      const struct settings *settings)
+{
+	struct result *result = &job->last.result;
+	if (job->last.gpus.count == 0 || result->hopeless)
+		return false;
+	if (job->spec.cap) {
+		add_to_detail(result, "it was held to its --gpu-mem by --cap");
+		return false;
+	}
+	if (job->room.reruns == MOST_RERUNS) {
+		add_to_detail(result, "other processes kept taking its memory");
+		return false;
+	}
+	if (job->last.crowded) {
+		widen_shared(job);
+	} else if (!widen_to_larger_gpu(job, inventory, settings)) {
+		add_to_detail(result, "it already had the largest GPU to itself");
+		return false;
+	}
+	job->room.reruns++;
+	return true;
+}
+
+/* The terminal of a `run` is gone, and a round must be restored by its loop first. */
+static bool may_run_again(const struct job *job)
+{
+	return job->spec.kind != KIND_RUN && !job->parent;
+}
+
+static bool use_retry(struct job *job)
+{
+	const struct attempt *last = &job->last;
+	/* A loop's retries are its rounds'. It only has to come back after a reboot. */
+	if (job->spec.kind == KIND_LOOP)
+		return last->result.reason == REASON_LOST;
+	/* More of the same would end the same way. */
+	if (last->result.reason == REASON_OOM && last->gpus.count > 0 && !last->crowded)
+		return false;
+	if (job->spec.retries != RETRIES_FOREVER && job->failures >= job->spec.retries)
+		return false;
+	if (attempt_died_at_once(last))
+		job->retry_at = last->result.ended_at +
+		                MIN(FIRST_PAUSE << MIN(job->failures, 16), LONGEST_PAUSE);
+	job->failures++;
+	return true;
+}
+
+static bool runs_again(struct job *job, const struct reading *inventory,
+                       const struct settings *settings)
+{
+	if (!may_run_again(job))
+		return false;
+	if (job->last.result.reason != REASON_OOM)
+		return use_retry(job);
+	return find_room(job, inventory, settings) || (!job->spec.cap && use_retry(job));
+}
+
+void verdict_on_job(struct job *job, const struct reading *inventory,
+                    const struct settings *settings)
+{
+	struct result *result = &job->last.result;
+	bool failed = result->reason != REASON_NONE;
+	bool cancelled = result->cancelled || (failed && job->last.stopping);
+	job->last.stopping = false;
+	job->ended_at = result->ended_at;
+	if (cancelled)
+		job_set_state(job, JOB_CANCELLED, REASON_NONE, result->detail);
+	else if (!failed)
+		job_set_state(job, JOB_SUCCEEDED, REASON_NONE, result->detail);
+	else if (runs_again(job, inventory, settings))
+		job_enqueue(job);
+	else
+		job_set_state(job, JOB_FAILED, result->reason, result->detail);
+}
+
+bool verdict_on_batch(struct batch *batch, const struct job *job, const struct settings *settings)
+{
+	estimate_learn(batch, job, job->state == JOB_SUCCEEDED);
+	if (job->state == JOB_SUCCEEDED) {
+		batch->success_time += run_time(&job->last);
+		batch->quick_failures = 0;
+	}
+	if (job->state != JOB_FAILED)
+		return false;
+	batch->quick_failures = attempt_died_at_once(&job->last) ? batch->quick_failures + 1 : 0;
+	if (settings->fail_fast == 0 || batch->quick_failures < settings->fail_fast)
+		return false;
+	batch->quick_failures = 0;
+	return true;
+}

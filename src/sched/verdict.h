@@ -1,0 +1,16 @@
+/* verdict.h: what becomes of a job when an attempt has ended. */
+#pragma once
+
+#include "model/job.h"
+#include "model/reading.h"
+#include "model/settings.h"
+
+/* Reads job->last.result. Ends the job, or queues it again with more room or as a retry. */
+void verdict_on_job(struct job *job, const struct reading *inventory,
+                    const struct settings *settings);
+
+/* Lets the batch learn from a job just judged. True if the rest of it is to be held. */
+bool verdict_on_batch(struct batch *batch, const struct job *job, const struct settings *settings);
+
+/* Whether the attempt failed by itself, soon after its start. */
+bool attempt_died_at_once(const struct attempt *attempt);

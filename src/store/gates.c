@@ -1,0 +1,174 @@
+#include "store/gates.h"
+
+#include "store/select.h"
+#include "store/sql.h"
+
+#define STATES_UNSUCCESSFUL (STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED))
+
+static bool is_shut(struct store *store, int gate)
+{
+	return sql_number(store, "SELECT unfinished FROM gates WHERE id = ?", NUMBER(gate)) > 0;
+}
+
+int store_add_gate(struct store *store, enum gate_kind kind, const struct id_ranges *inputs,
+                   int previous)
+{
+	int id = (int)sql_number(store, "SELECT max(id) FROM gates") + 1;
+	int64_t unfinished = previous && is_shut(store, previous), unsuccessful = 0;
+	vector_each (range, inputs) {
+		sqlite3_stmt *rows =
+			sql_query(store, "SELECT id, state FROM jobs WHERE id BETWEEN ? AND ?",
+		                  NUMBER(range->first), NUMBER(range->last));
+		while (sql_step(store, rows)) {
+			int state = STATE_BIT(sqlite3_column_int(rows, 1));
+			unfinished += (state & STATES_UNFINISHED) != 0;
+			unsuccessful += (state & STATES_UNSUCCESSFUL) != 0;
+			sql_run(store, "INSERT INTO gate_inputs VALUES (?, ?)",
+			        NUMBER(sqlite3_column_int64(rows, 0)), NUMBER(id));
+		}
+	}
+	struct gate gate = { .kind = kind, .inputs = *inputs };
+	sql_run(store, "INSERT INTO gates VALUES (?, ?, ?, ?, 0, ?)", NUMBER(id), NUMBER(kind),
+	        NUMBER(unfinished), NUMBER(unsuccessful), RECORD(&gate_schema, &gate));
+	if (previous)
+		sql_run(store, "UPDATE gates SET next = ? WHERE id = ?", NUMBER(id),
+		        NUMBER(previous));
+	return id;
+}
+
+bool store_load_gate(struct store *store, int id, bool with_inputs, struct gate *gate)
+{
+	sqlite3_stmt *row = sql_query(
+		store,
+		"SELECT CASE WHEN ? THEN record END, kind, unfinished, unsuccessful FROM gates WHERE id = ?",
+		NUMBER(with_inputs), NUMBER(id));
+	if (!(with_inputs ? sql_step_record(store, row, &gate_schema, gate) : sql_step(store, row)))
+		return false;
+	gate->id = id;
+	gate->kind = (enum gate_kind)sqlite3_column_int(row, 1);
+	gate->unfinished = sqlite3_column_int64(row, 2);
+	gate->unsuccessful = sqlite3_column_int64(row, 3);
+	return true;
+}
+
+void store_attach_gate(struct store *store, struct job *job, int gate)
+{
+	vector_push(&job->gates, gate);
+	sql_run(store, "INSERT INTO gate_waiters VALUES (?, ?)", NUMBER(gate), NUMBER(job->id));
+}
+
+/* Barriers stay, since those before and after them count on their ids. */
+static void remove_if_unused(struct store *store, int id)
+{
+	LOCAL(gate, gate);
+	if (sql_number(store, "SELECT 1 FROM gate_waiters WHERE gate = ?", NUMBER(id)) ||
+	    !store_load_gate(store, id, true, &gate) || gate.kind == GATE_BARRIER)
+		return;
+	vector_each (range, &gate.inputs)
+		sql_run(store, "DELETE FROM gate_inputs WHERE job BETWEEN ? AND ? AND gate = ?",
+		        NUMBER(range->first), NUMBER(range->last), NUMBER(id));
+	sql_run(store, "DELETE FROM gates WHERE id = ?", NUMBER(id));
+}
+
+void store_detach_gate(struct store *store, struct job *job, int gate)
+{
+	vector_each (id, &job->gates) {
+		if (*id == gate) {
+			vector_remove(&job->gates, id);
+			break;
+		}
+	}
+	sql_run(store, "DELETE FROM gate_waiters WHERE gate = ? AND job = ?", NUMBER(gate),
+	        NUMBER(job->id));
+	remove_if_unused(store, gate);
+}
+
+static bool crosses_zero(int64_t count, int change)
+{
+	return (count == 0) != (count + change == 0);
+}
+
+/* Goes on through the barriers that follow, for as long as each opens or shuts. */
+static void adjust(struct store *store, int id, int unfinished, int unsuccessful, bool quietly)
+{
+	for (LOCAL(gate, gate); id && store_load_gate(store, id, false, &gate); unsuccessful = 0) {
+		sql_run(store, "UPDATE gates SET unfinished = ?, unsuccessful = ? WHERE id = ?",
+		        NUMBER(gate.unfinished + unfinished),
+		        NUMBER(gate.unsuccessful + unsuccessful), NUMBER(id));
+		bool swings = crosses_zero(gate.unfinished, unfinished);
+		if (!quietly && (swings || (gate_needs_success(gate.kind) &&
+		                            crosses_zero(gate.unsuccessful, unsuccessful))))
+			vector_push(&store->moved_gates, id);
+		id = swings ? (int)sql_number(store, "SELECT next FROM gates WHERE id = ?",
+		                              NUMBER(id))
+		            : 0;
+	}
+}
+
+static int is_in(int state, int states)
+{
+	return state != UNKNOWN && (STATE_BIT(state) & states);
+}
+
+void gates_count_input(struct store *store, int64_t job, int from_state, int to_state)
+{
+	int unfinished = is_in(to_state, STATES_UNFINISHED) - is_in(from_state, STATES_UNFINISHED);
+	int unsuccessful =
+		is_in(to_state, STATES_UNSUCCESSFUL) - is_in(from_state, STATES_UNSUCCESSFUL);
+	if (!unfinished && !unsuccessful)
+		return;
+	/* Forgetting a failed job must not start the jobs that failed for it. */
+	bool quietly = to_state == UNKNOWN;
+	sqlite3_stmt *rows =
+		sql_query(store, "SELECT gate FROM gate_inputs WHERE job = ?", NUMBER(job));
+	while (sql_step(store, rows))
+		adjust(store, sqlite3_column_int(rows, 0), unfinished, unsuccessful, quietly);
+}
+
+int store_take_moved_gate(struct store *store)
+{
+	struct ints *moved = &store->moved_gates;
+	return moved->count > 0 ? moved->items[--moved->count] : 0;
+}
+
+void store_select_waiters(struct store *store, int gate, struct id_ranges *ids)
+{
+	sql_collect_ids(
+		store,
+		sql_query(store, "SELECT job FROM gate_waiters WHERE gate = ?", NUMBER(gate)), ids);
+}
+
+static void add_fed_gates(struct store *store, const struct id_ranges *jobs, struct ints *gates)
+{
+	vector_each (range, jobs) {
+		sqlite3_stmt *rows = sql_query(
+			store, "SELECT DISTINCT gate FROM gate_inputs WHERE job BETWEEN ? AND ?",
+			NUMBER(range->first), NUMBER(range->last));
+		while (sql_step(store, rows))
+			vector_push(gates, sqlite3_column_int(rows, 0));
+	}
+}
+
+void store_select_dependants(struct store *store, const struct id_ranges *roots, int states,
+                             struct id_ranges *ids)
+{
+	int64_t highest = sql_number(store, "SELECT max(id) FROM gates");
+	cleanup_free bool *seen = xcalloc((size_t)highest + 1, sizeof *seen);
+	cleanup_vector struct ints gates = { 0 };
+	add_fed_gates(store, roots, &gates);
+	while (gates.count > 0) {
+		int gate = gates.items[--gates.count];
+		if (gate <= 0 || gate > highest || seen[gate])
+			continue;
+		seen[gate] = true;
+		cleanup_vector struct id_ranges waiters = { 0 };
+		store_select_waiters(store, gate, &waiters);
+		store_narrow(store, &waiters, states);
+		add_fed_gates(store, &waiters, &gates);
+		vector_push(&gates, (int)sql_number(store, "SELECT next FROM gates WHERE id = ?",
+		                                    NUMBER(gate)));
+		vector_each (range, &waiters)
+			id_ranges_add(ids, range->first, range->last);
+	}
+	id_ranges_normalise(ids);
+}

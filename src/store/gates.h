@@ -1,0 +1,24 @@
+/* gates.h: the store's dependencies. */
+#pragma once
+
+#include "store/store.h"
+
+/* A barrier names the one before it, if there is one. */
+int store_add_gate(struct store *store, enum gate_kind kind, const struct id_ranges *inputs,
+                   int previous);
+
+/* Its kind and counts; and its inputs only if asked for, since there may be many. */
+bool store_load_gate(struct store *store, int id, bool with_inputs, struct gate *gate);
+
+/* Each also changes job->gates, which the caller saves. A gate goes with its last waiter. */
+void store_attach_gate(struct store *store, struct job *job, int gate);
+void store_detach_gate(struct store *store, struct job *job, int gate);
+
+/* Takes a gate that has opened, shut, failed or recovered in this transaction, or gives 0. */
+int store_take_moved_gate(struct store *store);
+
+void store_select_waiters(struct store *store, int gate, struct id_ranges *ids);
+
+/* Adds the jobs in one of the states (0: any) that wait, through such jobs, for a root. */
+void store_select_dependants(struct store *store, const struct id_ranges *roots, int states,
+                             struct id_ranges *ids);

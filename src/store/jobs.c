@@ -1,0 +1,175 @@
+#include "store/jobs.h"
+
+#include "base/text.h"
+#include "store/batches.h"
+#include "store/gates.h"
+#include "store/sql.h"
+
+bool store_load_job(struct store *store, int64_t id, struct job *job)
+{
+	sqlite3_stmt *row = sql_query(store, "SELECT record FROM jobs WHERE id = ?", NUMBER(id));
+	return sql_step_record(store, row, &job_schema, job);
+}
+
+int store_job_state(struct store *store, int64_t id)
+{
+	sqlite3_stmt *row = sql_query(store, "SELECT state FROM jobs WHERE id = ?", NUMBER(id));
+	return sql_step(store, row) ? sqlite3_column_int(row, 0) : UNKNOWN;
+}
+
+static void move_count(struct counts *counts, int from_state, int to_state)
+{
+	if (from_state != UNKNOWN)
+		--*counts_at(counts, (enum job_state)from_state);
+	if (to_state != UNKNOWN)
+		++*counts_at(counts, (enum job_state)to_state);
+}
+
+/* A state is UNKNOWN before the job is added and after it is removed. */
+static void count_transition(struct store *store, const struct job *job, int from_state,
+                             int to_state)
+{
+	if (from_state == to_state)
+		return;
+	move_count(&store_edit_summary(store)->counts, from_state, to_state);
+	struct batch *batch = store_edit_batch(store, job->batch_id);
+	if (batch)
+		move_count(&batch->counts, from_state, to_state);
+	if (from_state != UNKNOWN)
+		gates_count_input(store, job->id, from_state, to_state);
+}
+
+static int64_t rank_of(const struct job *job)
+{
+	return job_has_ended(job) ? -job->ended_at : -(int64_t)job->spec.priority;
+}
+
+static const char *own_log_of(const struct job *job)
+{
+	bool shareable = !job->log || text_starts(job->log, "/dev/null");
+	return job->spec.log_parts.count && !shareable && !job_has_ended(job) ? job->log : NULL;
+}
+
+static void insert_job(struct store *store, const struct job *job, struct filing filing)
+{
+	sql_run(store, "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	        NUMBER(job->id), NUMBER(job->state), NUMBER(rank_of(job)),
+	        NUMBER_OR_NULL(filing.lane), NUMBER_OR_NULL(filing.due), TEXT(own_log_of(job)),
+	        TEXT(job->spec.name), NUMBER_OR_NULL(job->batch_id), NUMBER_OR_NULL(job->parent),
+	        NUMBER(job->context_id), NUMBER(job->spec.fingerprint), RECORD(&job_schema, job));
+}
+
+static void update_job(struct store *store, const struct job *job, struct filing filing)
+{
+	sql_run(store,
+	        "UPDATE jobs SET state = ?, rank = ?, lane = ?, due = ?, own_log = ?, record = ?"
+	        " WHERE id = ?",
+	        NUMBER(job->state), NUMBER(rank_of(job)), NUMBER_OR_NULL(filing.lane),
+	        NUMBER_OR_NULL(filing.due), TEXT(own_log_of(job)), RECORD(&job_schema, job),
+	        NUMBER(job->id));
+	/* Apart, since SQLite rewrites the index of each column that is set, changed or not. */
+	sql_run(store, "UPDATE jobs SET name = ?1 WHERE id = ?2 AND name IS NOT ?1",
+	        TEXT(job->spec.name), NUMBER(job->id));
+}
+
+void store_save_job(struct store *store, const struct job *job, struct filing filing)
+{
+	bool is_new = job->id > store_summary(store)->last_id;
+	count_transition(store, job, is_new ? UNKNOWN : store_job_state(store, job->id),
+	                 (int)job->state);
+	if (is_new) {
+		store_edit_summary(store)->last_id = job->id;
+		insert_job(store, job, filing);
+	} else {
+		update_job(store, job, filing);
+	}
+}
+
+void store_remove_job(struct store *store, struct job *job)
+{
+	count_transition(store, job, (int)job->state, UNKNOWN);
+	while (job->gates.count > 0)
+		store_detach_gate(store, job, job->gates.items[0]);
+	sql_run(store, "DELETE FROM jobs WHERE id = ?", NUMBER(job->id));
+	sql_run(store, "DELETE FROM attempts WHERE job = ?", NUMBER(job->id));
+	sql_run(store, "DELETE FROM gate_inputs WHERE job = ?", NUMBER(job->id));
+	contexts_release(store, job->context_id);
+}
+
+void store_archive_attempt(struct store *store, const struct job *job)
+{
+	if (job->last.number > 0)
+		sql_run(store, "REPLACE INTO attempts VALUES (?, ?, ?)", NUMBER(job->id),
+		        NUMBER(job->last.number), RECORD(&attempt_schema, &job->last));
+}
+
+void store_undo_attempt(struct store *store, struct job *job)
+{
+	sqlite3_stmt *row =
+		sql_query(store, "SELECT record FROM attempts WHERE job = ? AND number = ?",
+	                  NUMBER(job->id), NUMBER(job->last.number - 1));
+	if (!sql_step_record(store, row, &attempt_schema, &job->last))
+		attempt_clear(&job->last);
+}
+
+void store_load_attempts(struct store *store, const struct job *job, struct attempts *attempts)
+{
+	sqlite3_stmt *rows = sql_query(
+		store, "SELECT record FROM attempts WHERE job = ? AND number < ? ORDER BY number",
+		NUMBER(job->id), NUMBER(job->last.number));
+	for (struct attempt attempt = attempt_new();
+	     sql_step_record(store, rows, &attempt_schema, &attempt); attempt = attempt_new())
+		vector_push(attempts, attempt);
+	if (job->last.number > 0)
+		vector_push(attempts, attempt_copy(&job->last));
+}
+
+int64_t store_log_rival(struct store *store, const struct job *job)
+{
+	if (!own_log_of(job))
+		return 0;
+	return sql_number(store, "SELECT id FROM jobs WHERE own_log = ? AND id != ?",
+	                  TEXT(job->log), NUMBER(job->id));
+}
+
+int64_t store_next_lane(struct store *store, int64_t after)
+{
+	return sql_number(store, "SELECT lane FROM jobs WHERE lane > ? ORDER BY lane",
+	                  NUMBER(after));
+}
+
+int64_t store_next_in_lane(struct store *store, int64_t lane, const struct job *after)
+{
+	/* In two steps, since SQLite would scan a whole rank to compare (rank, id) as a pair. */
+	int64_t rank = after ? rank_of(after) : INT64_MIN, id = 0;
+	if (after)
+		id = sql_number(
+			store,
+			"SELECT id FROM jobs WHERE lane = ? AND rank = ? AND id > ? ORDER BY id",
+			NUMBER(lane), NUMBER(rank), NUMBER(after->id));
+	if (id)
+		return id;
+	return sql_number(store,
+	                  "SELECT id FROM jobs WHERE lane = ? AND rank > ? ORDER BY rank, id",
+	                  NUMBER(lane), NUMBER(rank));
+}
+
+int64_t store_first_due(struct store *store, int64_t *due)
+{
+	sqlite3_stmt *row =
+		sql_query(store, "SELECT id, due FROM jobs WHERE due NOT NULL ORDER BY due");
+	if (!sql_step(store, row))
+		return 0;
+	*due = sqlite3_column_int64(row, 1);
+	return sqlite3_column_int64(row, 0);
+}
+
+void store_first_jobs(struct store *store, enum job_state state, int64_t most, struct jobs *jobs)
+{
+	sqlite3_stmt *rows = sql_query(
+		store, "SELECT record FROM jobs WHERE state = ? ORDER BY rank, id LIMIT ?",
+		NUMBER(state), NUMBER(most));
+	for (struct job job = job_new(); sql_step_record(store, rows, &job_schema, &job);
+	     job = job_new())
+		vector_push(jobs, job);
+}

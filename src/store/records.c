@@ -1,0 +1,114 @@
+/* The tables that only keep records: singles, replies, contexts, passages and events. */
+#include "store/sql.h"
+
+#include "base/text.h"
+
+#define EVENTS_KEPT 300000
+#define EVENTS_PRUNED_AT_ONCE 1000
+
+bool store_get(struct store *store, const char *key, const struct schema *schema, void *record)
+{
+	sqlite3_stmt *row = sql_query(store, "SELECT record FROM singles WHERE key = ?", TEXT(key));
+	return sql_step_record(store, row, schema, record);
+}
+
+void store_put(struct store *store, const char *key, const struct schema *schema,
+               const void *record)
+{
+	sql_run(store, "REPLACE INTO singles VALUES (?, ?)", TEXT(key), RECORD(schema, record));
+}
+
+bool store_recall_reply(struct store *store, const char *token, const struct schema *schema,
+                        void *reply)
+{
+	sqlite3_stmt *row =
+		sql_query(store, "SELECT record FROM replies WHERE token = ?", TEXT(token));
+	return sql_step_record(store, row, schema, reply);
+}
+
+void store_keep_reply(struct store *store, const char *token, const struct schema *schema,
+                      const void *reply, int64_t now)
+{
+	if (token)
+		sql_run(store, "INSERT INTO replies VALUES (?, ?, ?)", TEXT(token), NUMBER(now),
+		        RECORD(schema, reply));
+}
+
+void store_forget_replies(struct store *store, int64_t before)
+{
+	sql_run(store, "DELETE FROM replies WHERE at < ?", NUMBER(before));
+}
+
+int64_t store_add_context(struct store *store, const struct context *context)
+{
+	cleanup_buffer struct buffer json = { 0 };
+	record_write(&context_schema, context, &json);
+	int64_t hash = (int64_t)hash_text(HASH_START, json.data);
+	int64_t id = sql_number(store, "SELECT id FROM contexts WHERE hash = ? AND record = ?",
+	                        NUMBER(hash), TEXT(json.data));
+	if (id)
+		return id;
+	sql_run(store, "INSERT INTO contexts VALUES (NULL, ?, ?)", NUMBER(hash), TEXT(json.data));
+	return sql_last_id(store);
+}
+
+bool store_load_context(struct store *store, int64_t id, struct context *context)
+{
+	sqlite3_stmt *row =
+		sql_query(store, "SELECT record FROM contexts WHERE id = ?", NUMBER(id));
+	return sql_step_record(store, row, &context_schema, context);
+}
+
+void contexts_release(struct store *store, int64_t id)
+{
+	if (sql_number(store, "SELECT 1 FROM jobs WHERE context = ?", NUMBER(id)))
+		return;
+	sql_run(store, "DELETE FROM contexts WHERE id = ?", NUMBER(id));
+	sql_run(store, "DELETE FROM passages WHERE context = ?", NUMBER(id));
+}
+
+int64_t store_add_passage(struct store *store, int64_t context, const struct passage *passage)
+{
+	sql_run(store, "INSERT INTO passages VALUES (NULL, ?, ?, ?)", NUMBER(context),
+	        NUMBER(passage->parent), TEXT(passage->text ? passage->text : ""));
+	return sql_last_id(store);
+}
+
+char *store_load_passages(struct store *store, int64_t id)
+{
+	if (id == 0)
+		return NULL;
+	sqlite3_stmt *rows = sql_query(
+		store,
+		"WITH RECURSIVE chain (id) AS"
+		" (VALUES (?) UNION ALL SELECT parent FROM passages JOIN chain USING (id))"
+		" SELECT text FROM passages WHERE id IN chain ORDER BY id",
+		NUMBER(id));
+	struct buffer joined = { 0 };
+	while (sql_step(store, rows))
+		buffer_add(&joined, (const char *)sqlite3_column_text(rows, 0));
+	return buffer_take(&joined);
+}
+
+void store_add_event(struct store *store, struct event *event)
+{
+	sql_run(store, "INSERT INTO events VALUES (NULL, ?)", RECORD(&event_schema, event));
+	event->id = sql_last_id(store);
+	if (event->id % EVENTS_PRUNED_AT_ONCE == 0)
+		sql_run(store, "DELETE FROM events WHERE id < ?", NUMBER(event->id - EVENTS_KEPT));
+}
+
+bool store_next_event(struct store *store, int64_t after_id, struct event *event)
+{
+	sqlite3_stmt *row = sql_query(
+		store, "SELECT record, id FROM events WHERE id > ? ORDER BY id", NUMBER(after_id));
+	if (!sql_step_record(store, row, &event_schema, event))
+		return false;
+	event->id = sqlite3_column_int64(row, 1);
+	return true;
+}
+
+int64_t store_last_event(struct store *store)
+{
+	return sql_number(store, "SELECT max(id) FROM events");
+}

@@ -1,0 +1,65 @@
+/*
+ * The database's layout. Each row's `record` is the JSON of a struct from model/, and is the truth;
+ * the other columns repeat parts of it so that they can be indexed.
+ *
+ * user_version counts the migrations that have been run. A released one must never be edited.
+ */
+#include "store/sql.h"
+
+#include "base/units.h"
+
+static const char *const migrations[] = {
+	"CREATE TABLE singles (key TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;"
+	"CREATE TABLE replies (token TEXT PRIMARY KEY, at INTEGER, record TEXT) WITHOUT ROWID;"
+	"CREATE TABLE events (id INTEGER PRIMARY KEY, record TEXT NOT NULL);"
+
+	"CREATE TABLE contexts (id INTEGER PRIMARY KEY, hash INTEGER, record TEXT NOT NULL);"
+	"CREATE INDEX contexts_by_hash ON contexts (hash);"
+	"CREATE TABLE passages (id INTEGER PRIMARY KEY, context INTEGER, parent INTEGER, text TEXT);"
+	"CREATE INDEX passages_by_context ON passages (context);"
+
+	"CREATE TABLE batches (id INTEGER PRIMARY KEY, name TEXT UNIQUE, source TEXT,"
+	" unfinished INTEGER, record TEXT NOT NULL);"
+	"CREATE INDEX batches_by_source ON batches (source) WHERE source NOT NULL;"
+	"CREATE INDEX batches_by_progress ON batches (unfinished);"
+
+	/* `rank` orders a state's jobs: minus the priority while waiting, minus the time once
+	   ended. */
+	"CREATE TABLE jobs (id INTEGER PRIMARY KEY, state INTEGER, rank INTEGER, lane INTEGER,"
+	" due INTEGER, own_log TEXT, name TEXT, batch INTEGER, parent INTEGER, context INTEGER,"
+	" fingerprint INTEGER, record TEXT NOT NULL);"
+	"CREATE INDEX jobs_by_state ON jobs (state);"
+	"CREATE INDEX jobs_by_rank ON jobs (state, rank);"
+	"CREATE INDEX jobs_by_lane ON jobs (lane, rank) WHERE lane NOT NULL;"
+	"CREATE INDEX jobs_by_due ON jobs (due) WHERE due NOT NULL;"
+	"CREATE INDEX jobs_by_log ON jobs (own_log) WHERE own_log NOT NULL;"
+	"CREATE INDEX jobs_by_name ON jobs (name);"
+	"CREATE INDEX jobs_by_batch ON jobs (batch) WHERE batch NOT NULL;"
+	"CREATE INDEX jobs_by_parent ON jobs (parent) WHERE parent NOT NULL;"
+	"CREATE INDEX jobs_by_context ON jobs (context);"
+
+	/* All but each job's latest, which is in its own record. */
+	"CREATE TABLE attempts (job INTEGER, number INTEGER, record TEXT NOT NULL,"
+	" PRIMARY KEY (job, number)) WITHOUT ROWID;"
+
+	/* While a barrier is shut, it counts as one unfinished input of the `next` one. */
+	"CREATE TABLE gates (id INTEGER PRIMARY KEY, kind INTEGER, unfinished INTEGER,"
+	" unsuccessful INTEGER, next INTEGER, record TEXT NOT NULL);"
+	"CREATE TABLE gate_inputs (job INTEGER, gate INTEGER, PRIMARY KEY (job, gate)) WITHOUT ROWID;"
+	"CREATE TABLE gate_waiters (gate INTEGER, job INTEGER, PRIMARY KEY (gate, job)) WITHOUT ROWID;",
+};
+
+void schema_migrate(struct store *store)
+{
+	int64_t version = sql_number(store, "PRAGMA user_version");
+	for (int64_t step = version; step < (int64_t)COUNT_OF(migrations); step++) {
+		sql_execute(store, migrations[step]);
+		sql_execute(store, format_label("PRAGMA user_version = %d", (int)step + 1).text);
+	}
+}
+
+bool schema_is_known(struct store *store)
+{
+	int64_t version = sql_number(store, "PRAGMA user_version");
+	return version >= 0 && version <= (int64_t)COUNT_OF(migrations);
+}

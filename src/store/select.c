@@ -1,0 +1,179 @@
+#include "store/select.h"
+
+#include "base/units.h"
+#include "store/batches.h"
+#include "store/sql.h"
+
+#define REPORTED_KEY "reported"
+
+static bool select_range(struct store *store, const struct id_range *range, struct id_ranges *ids,
+                         struct error *err)
+{
+	if (sql_number(store, "SELECT 1 FROM jobs WHERE id BETWEEN ? AND ?", NUMBER(range->first),
+	               NUMBER(range->last))) {
+		vector_push(ids, ((struct id_range){ range->first,
+		                                     MIN(range->last, store->summary.last_id) }));
+		return true;
+	}
+	if (range->first == range->last)
+		return refuse(err, "there is no job %s; 'gslot ls' shows the ids",
+		              format_integer(range->first).text);
+	return refuse(err, "there is no job from %s to %s; 'gslot ls' shows the ids",
+	              format_integer(range->first).text, format_integer(range->last).text);
+}
+
+static bool select_name(struct store *store, const char *name, struct id_ranges *ids,
+                        struct error *err)
+{
+	cleanup_vector struct id_ranges named = { 0 };
+	sql_collect_ids(store, sql_query(store, "SELECT id FROM jobs WHERE name = ?", TEXT(name)),
+	                &named);
+	store_select_batch(store, store_find_batch(store, name), 0, &named);
+	vector_each (range, &named)
+		vector_push(ids, *range);
+	return named.count > 0 ||
+	       refuse(err, "no job or batch is named '%s'; 'gslot ls' shows the names", name);
+}
+
+/* A loop's rounds are not the user's own submissions. */
+static bool select_last(struct store *store, struct id_ranges *ids, struct error *err)
+{
+	int64_t id = sql_number(store, "SELECT id FROM jobs WHERE parent IS NULL ORDER BY id DESC");
+	vector_push(ids, ((struct id_range){ id, id }));
+	return id > 0 || refuse(err, "there is no last job, since the queue is empty");
+}
+
+static void intersect(struct id_ranges *ids, const struct id_ranges *kept)
+{
+	cleanup_vector struct id_ranges others = { 0 };
+	id_ranges_add(&others, 1, INT64_MAX - 1);
+	id_ranges_subtract(&others, kept);
+	id_ranges_subtract(ids, &others);
+}
+
+bool store_select(struct store *store, const struct selection *selection, struct id_ranges *ids,
+                  struct error *err)
+{
+	vector_each (range, &selection->ids)
+		if (!select_range(store, range, ids, err))
+			return false;
+	vector_each (name, &selection->names)
+		if (!select_name(store, *name, ids, err))
+			return false;
+	if (selection->last && !select_last(store, ids, err))
+		return false;
+	if ((selection->all || ids->count == 0) && store->summary.last_id > 0)
+		id_ranges_add(ids, 1, store->summary.last_id);
+	id_ranges_normalise(ids);
+
+	if (selection->parent) {
+		cleanup_vector struct id_ranges children = { 0 };
+		store_select_children(store, selection->parent, &children);
+		intersect(ids, &children);
+	}
+	return true;
+}
+
+/* The lowest id from `from` on that is in one of the states, or 0. */
+static int64_t first_from(struct store *store, int states, int64_t from)
+{
+	if (states == 0)
+		return sql_number(store, "SELECT id FROM jobs WHERE id >= ? ORDER BY id",
+		                  NUMBER(from));
+	int64_t lowest = 0;
+	for (enum job_state state = 0; state < JOB_STATES && lowest != from; state++) {
+		if (!(states & STATE_BIT(state)) || *counts_at(&store->summary.counts, state) == 0)
+			continue;
+		int64_t id = sql_number(
+			store,
+			"SELECT id FROM jobs INDEXED BY jobs_by_state WHERE state = ? AND id >= ? ORDER BY id",
+			NUMBER(state), NUMBER(from));
+		if (id && (!lowest || id < lowest))
+			lowest = id;
+	}
+	return lowest;
+}
+
+int64_t store_next_id(struct store *store, const struct id_ranges *ids, int states, int64_t after)
+{
+	for (const struct id_range *range; (range = id_ranges_seek(ids, after + 1));) {
+		int64_t id = first_from(store, states, MAX(range->first, after + 1));
+		if (id <= range->last)
+			return id;
+		after = id - 1;
+	}
+	return 0;
+}
+
+void store_narrow(struct store *store, struct id_ranges *ids, int states)
+{
+	struct id_ranges kept = { 0 };
+	for (int state = 0; state < JOB_STATES; state++) {
+		if (states && !(states & STATE_BIT(state)))
+			continue;
+		vector_each (range, ids)
+			sql_collect_ids(
+				store,
+				sql_query(
+					store,
+					"SELECT id FROM jobs INDEXED BY jobs_by_state WHERE state = ? AND id BETWEEN ? AND ?",
+					NUMBER(state), NUMBER(range->first), NUMBER(range->last)),
+				&kept);
+	}
+	id_ranges_normalise(&kept);
+	vector_free(ids);
+	*ids = kept;
+}
+
+struct counts store_count(struct store *store, const struct id_ranges *ids)
+{
+	struct counts counts = { 0 };
+	for (enum job_state state = 0; state < JOB_STATES; state++)
+		vector_each (range, ids)
+			*counts_at(&counts, state) += sql_number(
+				store,
+				"SELECT count(*) FROM jobs INDEXED BY jobs_by_state WHERE state = ? AND id BETWEEN ? AND ?",
+				NUMBER(state), NUMBER(range->first), NUMBER(range->last));
+	return counts;
+}
+
+void store_select_batch(struct store *store, int64_t batch, int states, struct id_ranges *ids)
+{
+	sql_collect_ids(
+		store,
+		sql_query(store,
+	                  "SELECT id FROM jobs WHERE batch = ?1 AND (?2 = 0 OR (1 << state) & ?2)",
+	                  NUMBER(batch), NUMBER(states)),
+		ids);
+}
+
+void store_select_children(struct store *store, int64_t parent, struct id_ranges *ids)
+{
+	sql_collect_ids(store,
+	                sql_query(store, "SELECT id FROM jobs WHERE parent = ?", NUMBER(parent)),
+	                ids);
+}
+
+void store_load_reported(struct store *store, struct id_ranges *ids)
+{
+	struct selection reported = selection_new();
+	store_get(store, REPORTED_KEY, &selection_schema, &reported);
+	vector_free(ids);
+	*ids = reported.ids;
+}
+
+void store_mark_reported(struct store *store, const struct id_ranges *ids, bool reported)
+{
+	LOCAL(selection, all);
+	store_load_reported(store, &all.ids);
+	int64_t before = id_ranges_count(&all.ids);
+	if (reported) {
+		vector_each (range, ids)
+			vector_push(&all.ids, *range);
+		id_ranges_normalise(&all.ids);
+	} else {
+		id_ranges_subtract(&all.ids, ids);
+	}
+	if (id_ranges_count(&all.ids) != before)
+		store_put(store, REPORTED_KEY, &selection_schema, &all);
+}

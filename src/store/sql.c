@@ -1,0 +1,99 @@
+#include "store/sql.h"
+
+#include <string.h>
+
+bool sql_check(struct store *store, int code)
+{
+	if (store->failure || code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
+		return !store->failure;
+	store->failure = code;
+	int system_error = code == SQLITE_FULL ? ENOSPC : sqlite3_system_errno(store->db);
+	bool by_system = code == SQLITE_FULL || code == SQLITE_IOERR || code == SQLITE_CANTOPEN;
+	bool no_room = by_system && (system_error == ENOSPC || system_error == EDQUOT);
+	error_set(&store->why, ERROR_FAILED, "cannot use %s: %s%s", store->path,
+	          by_system && system_error ? strerror(system_error) : sqlite3_errmsg(store->db),
+	          no_room ? "; free some space there" : "");
+	return false;
+}
+
+static sqlite3_stmt *find_statement(struct store *store, const char *text)
+{
+	vector_each (statement, &store->statements) {
+		if (statement->text == text) {
+			sqlite3_reset(statement->prepared);
+			return statement->prepared;
+		}
+	}
+	sqlite3_stmt *prepared = NULL;
+	if (sql_check(store, sqlite3_prepare_v2(store->db, text, -1, &prepared, NULL)))
+		vector_push(&store->statements, ((struct statement){ text, prepared }));
+	return prepared;
+}
+
+static int bind(sqlite3_stmt *statement, int position, const struct sql_value *value)
+{
+	struct buffer json = { 0 };
+	switch (value->type) {
+	case SQL_INTEGER:
+		return sqlite3_bind_int64(statement, position, value->integer);
+	case SQL_TEXT:
+		return sqlite3_bind_text(statement, position, value->pointer, -1, SQLITE_TRANSIENT);
+	case SQL_RECORD:
+		record_write(value->schema, value->pointer, &json);
+		return sqlite3_bind_text(statement, position, json.data, (int)json.length, free);
+	default:
+		return sqlite3_bind_null(statement, position);
+	}
+}
+
+sqlite3_stmt *sql_prepare(struct store *store, const char *text, const struct sql_value *values)
+{
+	sqlite3_stmt *statement = store->failure ? NULL : find_statement(store, text);
+	for (int i = 0; statement && values[i].type != SQL_END; i++)
+		sql_check(store, bind(statement, i + 1, &values[i]));
+	return statement;
+}
+
+bool sql_step(struct store *store, sqlite3_stmt *rows)
+{
+	if (store->failure)
+		return false;
+	int code = sqlite3_step(rows);
+	return sql_check(store, code) && code == SQLITE_ROW;
+}
+
+int64_t sql_first_number(struct store *store, sqlite3_stmt *rows)
+{
+	int64_t number = sql_step(store, rows) ? sqlite3_column_int64(rows, 0) : 0;
+	sqlite3_reset(rows);
+	return number;
+}
+
+bool sql_step_record(struct store *store, sqlite3_stmt *rows, const struct schema *schema,
+                     void *record)
+{
+	if (!sql_step(store, rows))
+		return false;
+	const char *json = (const char *)sqlite3_column_text(rows, 0);
+	if (record_read(schema, record, json, (size_t)sqlite3_column_bytes(rows, 0), &store->why))
+		return true;
+	store->failure = SQLITE_CORRUPT;
+	return false;
+}
+
+void sql_collect_ids(struct store *store, sqlite3_stmt *rows, struct id_ranges *ids)
+{
+	while (sql_step(store, rows))
+		id_ranges_add(ids, sqlite3_column_int64(rows, 0), sqlite3_column_int64(rows, 0));
+}
+
+void sql_execute(struct store *store, const char *text)
+{
+	if (!store->failure)
+		sql_check(store, sqlite3_exec(store->db, text, NULL, NULL, NULL));
+}
+
+int64_t sql_last_id(struct store *store)
+{
+	return store->failure ? 0 : sqlite3_last_insert_rowid(store->db);
+}

@@ -1,0 +1,90 @@
+/* sql.h: the inside of the store, shared by its files. */
+#pragma once
+
+#include "store/store.h"
+
+#include <sqlite3.h>
+
+struct statement {
+	const char *text;
+	sqlite3_stmt *prepared;
+};
+
+struct store {
+	sqlite3 *db;
+	char *path;
+	VECTOR(struct statement) statements;
+
+	int failure; /* SQLite's code for the first step of this transaction that failed. */
+	struct error why;
+	bool ruined;
+
+	/* Written only at the commit, since one transaction may change them 100,000 times. */
+	struct summary summary, committed_summary;
+	bool summary_edited;
+	struct batch batch;
+	bool batch_edited;
+
+	struct ints moved_gates;
+};
+
+struct sql_value {
+	enum {
+		SQL_END,
+		SQL_NULL,
+		SQL_INTEGER,
+		SQL_TEXT,
+		SQL_RECORD
+	} type;
+	int64_t integer;
+	const void *pointer;
+	const struct schema *schema;
+};
+
+/* clang-format off */
+#define NUMBER(value) { SQL_INTEGER, (value) }
+#define NUMBER_OR_NULL(value) { (value) ? SQL_INTEGER : SQL_NULL, (value) }
+#define TEXT(value) { SQL_TEXT, .pointer = (value) }
+#define RECORD(kind, value) { SQL_RECORD, .pointer = (value), .schema = (kind) }
+#define SQL_VALUES(...) (const struct sql_value[]){ __VA_ARGS__ }
+
+/*
+ * Each takes a string literal, which is prepared once, and then its values.
+ * sql_query() gives a statement to step through, sql_run() runs one that gives no rows, and
+ * sql_number() gives the first column of the first row, or 0.
+ */
+#define sql_query(store, ...) sql_query_with(store, __VA_ARGS__, { SQL_END })
+#define sql_query_with(store, text, ...) sql_prepare(store, "" text, SQL_VALUES(__VA_ARGS__))
+#define sql_run(store, ...) ((void)sql_step(store, sql_query(store, __VA_ARGS__)))
+#define sql_number(store, ...) sql_first_number(store, sql_query(store, __VA_ARGS__))
+/* clang-format on */
+
+sqlite3_stmt *sql_prepare(struct store *store, const char *text, const struct sql_value *values);
+
+/* False at the end, and on failure. */
+bool sql_step(struct store *store, sqlite3_stmt *rows);
+
+int64_t sql_first_number(struct store *store, sqlite3_stmt *rows);
+
+/* The id of the row just inserted. */
+int64_t sql_last_id(struct store *store);
+
+/* Steps, and reads the first column as a record. */
+bool sql_step_record(struct store *store, sqlite3_stmt *rows, const struct schema *schema,
+                     void *record);
+
+/* Adds the first column of each row. The caller normalises, unless they came in order. */
+void sql_collect_ids(struct store *store, sqlite3_stmt *rows, struct id_ranges *ids);
+
+/* For text that is run once, and may hold several statements. */
+void sql_execute(struct store *store, const char *text);
+
+/* Records the first failure, from SQLite's result code. Returns whether all is still well. */
+bool sql_check(struct store *store, int code);
+
+/* Between the store's files. */
+bool schema_is_known(struct store *store);
+void schema_migrate(struct store *store);
+void batches_flush(struct store *store);
+void contexts_release(struct store *store, int64_t id);
+void gates_count_input(struct store *store, int64_t job, int from_state, int to_state);

@@ -1,0 +1,173 @@
+/* Opening the database, and transactions. */
+#include "store/sql.h"
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/units.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+static DEFINE_SCHEMA(summary, FIELD(summary, last_id), FIELD_STRUCT(summary, counts, counts),
+                     FIELD(summary, paused));
+
+static void disconnect(struct store *store)
+{
+	vector_each (statement, &store->statements)
+		sqlite3_finalize(statement->prepared);
+	vector_free(&store->statements);
+	sqlite3_close(store->db);
+	store->db = NULL;
+}
+
+/* Closing would otherwise write the log into a file that we must not touch. */
+static void leave_untouched(struct store *store)
+{
+	sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	disconnect(store);
+}
+
+static void set_aside(struct store *store)
+{
+	static const char *const suffixes[] = { "-wal", "-journal", "" };
+	leave_untouched(store);
+	store->ruined = true;
+	cleanup_free char *aside =
+		xasprintf("%s.damaged-%s", store->path, format_integer(clock_wall()).text);
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+		cleanup_free char *from = xasprintf("%s%s", store->path, suffixes[i]);
+		cleanup_free char *to = xasprintf("%s%s", aside, suffixes[i]);
+		if (rename(from, to) < 0 && errno != ENOENT) {
+			error_from_errno(&store->why, "%s is damaged, and cannot be moved aside",
+			                 from);
+			return;
+		}
+	}
+	error_set(
+		&store->why, ERROR_FAILED,
+		"the queue's database is damaged, and has been kept as %s (sqlite3's .recover may save its jobs); logs are untouched, and the next command starts an empty queue",
+		aside);
+}
+
+/* One connection in exclusive mode needs no shared memory, but a WAL is still a risk on NFS. */
+static void configure(struct store *store)
+{
+	sql_execute(store, fs_is_remote(store->path) ? "PRAGMA journal_mode = TRUNCATE"
+	                                             : "PRAGMA journal_mode = WAL");
+	sql_execute(store, "PRAGMA synchronous = FULL;"
+	                   "PRAGMA secure_delete = FAST;"
+	                   "PRAGMA cache_size = -4096;"
+	                   "PRAGMA journal_size_limit = 8388608;");
+}
+
+static bool connect_and_migrate(struct store *store, struct error *err)
+{
+	/* SQLite would create it readable by all, and it gives its other files the same mode. */
+	int fd = open(store->path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return failure_errno(err, "cannot open %s", store->path);
+	close(fd);
+
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+	sql_check(store, sqlite3_open_v2(store->path, &store->db,
+	                                 SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL));
+	sqlite3_busy_timeout(store->db, 2 * SECONDS);
+	sql_execute(store, "PRAGMA locking_mode = EXCLUSIVE");
+	if (!schema_is_known(store)) {
+		leave_untouched(store);
+		return failure(err,
+		               "%s was written by a newer gslot than this one (" GSLOT_VERSION
+		               "), and has been left untouched; upgrade gslot",
+		               store->path);
+	}
+	configure(store);
+	store_begin(store);
+	schema_migrate(store);
+	store_get(store, "summary", &summary_schema, &store->summary);
+	return store_commit(store, err);
+}
+
+struct store *store_open(const char *path, struct error *err)
+{
+	struct store *store = xcalloc(1, sizeof *store);
+	store->path = xstrdup(path);
+	if (connect_and_migrate(store, err))
+		return store;
+	store_close(store);
+	return NULL;
+}
+
+void store_close(struct store *store)
+{
+	if (!store)
+		return;
+	disconnect(store);
+	batch_clear(&store->batch);
+	vector_free(&store->moved_gates);
+	free(store->path);
+	free(store);
+}
+
+void store_begin(struct store *store)
+{
+	sql_run(store, "BEGIN");
+}
+
+/* A statement left in the middle of its rows would keep the log from being folded in. */
+static void finish_statements(struct store *store)
+{
+	vector_each (statement, &store->statements)
+		if (sqlite3_stmt_busy(statement->prepared))
+			sqlite3_reset(statement->prepared);
+}
+
+bool store_commit(struct store *store, struct error *err)
+{
+	batches_flush(store);
+	if (store->summary_edited)
+		store_put(store, "summary", &summary_schema, &store->summary);
+	finish_statements(store);
+	sql_run(store, "COMMIT");
+	if (store->failure)
+		return store_rollback(store, err);
+	store->committed_summary = store->summary;
+	store->summary_edited = false;
+	return true;
+}
+
+bool store_rollback(struct store *store, struct error *err)
+{
+	finish_statements(store);
+	if (store->db && !sqlite3_get_autocommit(store->db))
+		sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+	store->summary = store->committed_summary;
+	store->summary_edited = store->batch_edited = false;
+	batch_clear(&store->batch);
+	vector_free(&store->moved_gates);
+	if (!store->failure)
+		return true;
+
+	if (!store->ruined && (store->failure == SQLITE_CORRUPT || store->failure == SQLITE_NOTADB))
+		set_aside(store);
+	if (!store->ruined)
+		store->failure = SQLITE_OK;
+	*err = store->why;
+	return false;
+}
+
+bool store_is_ruined(const struct store *store)
+{
+	return store->ruined;
+}
+
+const struct summary *store_summary(const struct store *store)
+{
+	return &store->summary;
+}
+
+struct summary *store_edit_summary(struct store *store)
+{
+	store->summary_edited = true;
+	return &store->summary;
+}

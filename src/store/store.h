@@ -1,0 +1,68 @@
+/*
+ * store.h: the queue on disk. Only the daemon opens it.
+ *
+ * Everything happens between store_begin() and store_commit(). After a failure, reads find nothing
+ * and writes do nothing, and store_commit() reports it; so the steps between need no checks.
+ * Records that are read replace initialised ones.
+ */
+#pragma once
+
+#include "model/event.h"
+#include "model/gate.h"
+
+struct store;
+
+/*
+ * Creates or migrates the database. One from a newer release is refused untouched, and a damaged
+ * one is moved aside.
+ */
+struct store *store_open(const char *path, struct error *err);
+
+/* Accepts NULL. */
+void store_close(struct store *store);
+
+void store_begin(struct store *store);
+
+/* On success the changes are on disk. On failure none was made. */
+bool store_commit(struct store *store, struct error *err);
+
+/* Undoes the changes. False if a step had failed, so that what was read cannot be trusted. */
+bool store_rollback(struct store *store, struct error *err);
+
+/* True once the database has been found damaged and moved aside. It is then of no more use. */
+bool store_is_ruined(const struct store *store);
+
+struct summary {
+	int64_t last_id; /* Ids are never reused. */
+	struct counts counts;
+	bool paused;
+};
+
+/* Valid outside a transaction too. */
+const struct summary *store_summary(const struct store *store);
+struct summary *store_edit_summary(struct store *store);
+
+/* Single records, by name. store_get() is false if there is none. */
+bool store_get(struct store *store, const char *key, const struct schema *schema, void *record);
+void store_put(struct store *store, const char *key, const struct schema *schema,
+               const void *record);
+
+/* The answers to requests that changed something, so that one sent again changes nothing more. */
+bool store_recall_reply(struct store *store, const char *token, const struct schema *schema,
+                        void *reply);
+void store_keep_reply(struct store *store, const char *token, const struct schema *schema,
+                      const void *reply, int64_t now);
+void store_forget_replies(struct store *store, int64_t before);
+
+/* What jobs share. An equal context is stored once, and goes with the last job that uses it. */
+int64_t store_add_context(struct store *store, const struct context *context);
+bool store_load_context(struct store *store, int64_t id, struct context *context);
+int64_t store_add_passage(struct store *store, int64_t context, const struct passage *passage);
+
+/* The chain that ends at this passage, joined. NULL for 0. */
+char *store_load_passages(struct store *store, int64_t id);
+
+/* Gives the event its id. Only the latest few hundred thousand are kept. */
+void store_add_event(struct store *store, struct event *event);
+bool store_next_event(struct store *store, int64_t after_id, struct event *event);
+int64_t store_last_event(struct store *store);
