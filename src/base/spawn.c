@@ -45,11 +45,11 @@ static void become(const struct spawn *spawn, struct start_failure *failed)
 	if (spawn->cwd && chdir(spawn->cwd) < 0) {
 		failed->in_chdir = true;
 	} else if (redirect(spawn->in, STDIN_FILENO) && redirect(spawn->out, STDOUT_FILENO) &&
-	           redirect(spawn->err, STDERR_FILENO) &&
-	           (!spawn->prepare || spawn->prepare(spawn->data))) {
+	           redirect(spawn->err, STDERR_FILENO)) {
 		reset_signals();
-		execvpe(spawn->program ? spawn->program : spawn->argv[0], spawn->argv,
-		        spawn->env ? spawn->env : environ);
+		if (!spawn->prepare || spawn->prepare(spawn->data))
+			execvpe(spawn->program ? spawn->program : spawn->argv[0], spawn->argv,
+			        spawn->env ? spawn->env : environ);
 	}
 	failed->code = errno;
 }

@@ -25,7 +25,7 @@ struct spawn {
 	bool own_session;
 
 	/*
-	 * Runs in the child before exec, while it still shares our memory, so it may make only
+	 * Runs in the child last before exec, while it still shares our memory, so it may make only
 	 * system calls. False with errno stops the start.
 	 */
 	bool (*prepare)(const void *data);

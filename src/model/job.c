@@ -14,7 +14,7 @@ _Static_assert(COUNT_OF(reason_words) == REASON_FAIL_FAST + 2, "one word for eac
 DEFINE_SCHEMA(result, FIELD_ENUM(result, reason, reason_words), FIELD(result, cancelled),
               FIELD(result, detail), FIELD_UNKNOWN(result, exit_code), FIELD(result, signal),
               FIELD(result, hopeless), FIELD(result, ended_at), FIELD(result, git_commit),
-              FIELD(result, git_dirty));
+              FIELD(result, git_dirty), FIELD(result, git_unchecked));
 
 DEFINE_SCHEMA(attempt, FIELD(attempt, number), FIELD(attempt, started_at),
               FIELD_LIST(attempt, gpus, grant), FIELD(attempt, port), FIELD(attempt, cluster_id),

@@ -61,6 +61,7 @@ struct result {
 	int64_t ended_at;
 	char *git_commit; /* Of its folder, at the start. */
 	bool git_dirty;
+	bool git_unchecked; /* It ended before git could tell whether the tree was dirty. */
 };
 
 DECLARE_RECORD(result);
