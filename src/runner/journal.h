@@ -1,6 +1,10 @@
 /*
  * journal.h: the file in which a supervisor tells how its attempt goes. It outlives the daemon
  * and upgrades, so its form must stay readable.
+ *
+ * Each entry is a line end, the format's number, a space, and the whole record as JSON. The last
+ * that can be read holds, so one that a full disk has torn does no harm. Only the end is synced:
+ * after a reboot, a missing file proves nothing.
  */
 #pragma once
 
@@ -20,3 +24,22 @@ bool journal_read(int64_t job, int attempt, struct journal *journal, struct erro
 
 /* Removes all the attempt's files but its log, once its result is in the database. */
 void journal_remove(int64_t job, int attempt);
+
+/* The rest is for the supervisor. */
+
+enum attempt_file {
+	ATTEMPT_JOURNAL,
+	ATTEMPT_SCRIPT,
+	ATTEMPT_CAP_COUNTERS,
+};
+
+char *attempt_file_path(int64_t job, int attempt, enum attempt_file file);
+
+/* Opens the journal for appending, or returns -1. If `fresh`, the code is EEXIST if it has begun.
+ */
+int journal_open(int64_t job, int attempt, bool fresh, struct error *err);
+
+bool journal_append(int fd, const struct journal *journal);
+
+/* Puts it on disk, unless it has been removed. */
+bool journal_sync(int fd);

@@ -1,0 +1,100 @@
+#include "runner/journal.h"
+
+#include "base/fs.h"
+#include "base/text.h"
+#include "model/places.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define FOLDER "attempts"
+#define ENTRY_MARK "1 "
+#define LARGEST_JOURNAL (256 << 20)
+
+DEFINE_SCHEMA(journal, FIELD(journal, begun), FIELD_LIST(journal, processes, process_id),
+              FIELD(journal, ended), FIELD_STRUCT(journal, result, result));
+
+static const char *const extensions[] = {
+	[ATTEMPT_JOURNAL] = "journal",
+	[ATTEMPT_SCRIPT] = "sh",
+	[ATTEMPT_CAP_COUNTERS] = "cap",
+};
+
+char *attempt_file_path(int64_t job, int attempt, enum attempt_file file)
+{
+	return xasprintf("%s/" FOLDER "/%" PRId64 "-%d.%s", places()->state, job, attempt,
+	                 extensions[file]);
+}
+
+static void read_last_entry(const struct buffer *text, struct journal *journal)
+{
+	struct error torn;
+	const char *start = buffer_text(text), *end = start + text->length;
+	for (const char *at; (at = memrchr(start, '\n', (size_t)(end - start))); end = at) {
+		if (!text_starts(at + 1, ENTRY_MARK))
+			continue;
+		const char *json = at + 1 + strlen(ENTRY_MARK);
+		if (record_read(&journal_schema, journal, json, (size_t)(end - json), &torn))
+			return;
+	}
+}
+
+bool journal_read(int64_t job, int attempt, struct journal *journal, struct error *err)
+{
+	journal_clear(journal);
+	cleanup_free char *path = attempt_file_path(job, attempt, ATTEMPT_JOURNAL);
+	cleanup_buffer struct buffer text = { 0 };
+	if (!fs_read(path, LARGEST_JOURNAL, &text, err))
+		return err->code == ENOENT || err->code == ENOTDIR;
+	read_last_entry(&text, journal);
+	journal->begun = true;
+	return true;
+}
+
+void journal_remove(int64_t job, int attempt)
+{
+	for (enum attempt_file file = 0; file < COUNT_OF(extensions); file++) {
+		cleanup_free char *path = attempt_file_path(job, attempt, file);
+		unlink(path);
+	}
+}
+
+int journal_open(int64_t job, int attempt, bool fresh, struct error *err)
+{
+	cleanup_free char *path = attempt_file_path(job, attempt, ATTEMPT_JOURNAL);
+	int flags = O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC | (fresh ? O_EXCL : 0);
+	int fd = open(path, flags, 0600);
+	if (fd < 0 && errno == ENOENT) {
+		cleanup_free char *folder = places_state_file(FOLDER);
+		if (!fs_make_folders(folder, 0700, err))
+			return -1;
+		fd = open(path, flags, 0600);
+	}
+	if (fd < 0)
+		error_from_errno(err, "cannot create %s", path);
+	return fd;
+}
+
+bool journal_append(int fd, const struct journal *journal)
+{
+	cleanup_buffer struct buffer entry = { 0 };
+	buffer_add(&entry, "\n" ENTRY_MARK);
+	record_write(&journal_schema, journal, &entry);
+	return fd_write_all(fd, entry.data, entry.length);
+}
+
+bool journal_sync(int fd)
+{
+	struct stat info;
+	if (fstat(fd, &info) == 0 ? info.st_nlink == 0 : errno == ESTALE)
+		return true;
+	struct error ignored;
+	cleanup_free char *folder = places_state_file(FOLDER);
+	if (fdatasync(fd) < 0 && errno != EINVAL)
+		return false;
+	fs_sync_folder(folder, &ignored);
+	return true;
+}

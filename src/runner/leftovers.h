@@ -1,0 +1,20 @@
+/* leftovers.h: whether the processes that a successful job left behind are still at work. */
+#pragma once
+
+#include "model/launch.h"
+#include "runner/tree.h"
+
+struct leftovers {
+	int64_t idle_since; /* On the boot clock. */
+	int64_t cpu_time;   /* As it was then. */
+};
+
+/* How long to leave between looks. */
+int64_t leftovers_interval(const struct launch *launch);
+
+/* Begins a new stretch of idleness. */
+void leftovers_reset(struct leftovers *leftovers, const struct tree *tree);
+
+/* Whether the tree, just scanned, has used neither GPU nor CPU for `linger`. May ask the driver. */
+bool leftovers_are_idle(struct leftovers *leftovers, const struct tree *tree,
+                        const struct launch *launch);

@@ -1,0 +1,78 @@
+#include "runner/outcome.h"
+
+#include "base/fs.h"
+#include "base/units.h"
+#include "logs/diagnosis.h"
+
+#include <string.h>
+#include <sys/wait.h>
+
+#define OOM_COUNTER "\noom_kill "
+
+int64_t outcome_oom_kills(void)
+{
+	cleanup_free char *counters = fs_read_small("/proc/vmstat");
+	const char *line = counters ? strstr(counters, OOM_COUNTER) : NULL;
+	return line ? strtoll(line + strlen(OOM_COUNTER), NULL, 10) : UNKNOWN;
+}
+
+/* A shell passes on its child's death as an exit code. */
+static bool died_of(const struct result *result, int signal)
+{
+	return result->signal == signal || result->exit_code == 128 + signal;
+}
+
+static void conclude(struct result *result, enum reason reason, char *detail)
+{
+	result->reason = reason;
+	replace_text(&result->detail, detail);
+}
+
+static void judge_failure(const struct outcome *outcome, const char *log, struct result *result)
+{
+	if (outcome->shutting_down && (result->signal || died_of(result, SIGTERM)))
+		conclude(
+			result, REASON_LOST,
+			xstrdup("it was ended from outside along with its supervisor, as at a shutdown or logout"));
+	else if (died_of(result, SIGKILL) && outcome->oom_kills != UNKNOWN &&
+	         outcome_oom_kills() > outcome->oom_kills)
+		conclude(
+			result, REASON_HOST_OOM,
+			xstrdup("out of host memory: it was killed while the kernel was killing processes to free some"));
+	else
+		diagnose_result(result, log);
+}
+
+static char *describe_leftovers(size_t count, int64_t linger)
+{
+	return xasprintf("stopped %zu process%s that it left behind, idle for %s", count,
+	                 count == 1 ? "" : "es", format_duration(linger).text);
+}
+
+void outcome_judge(const struct outcome *outcome, const struct launch *launch,
+                   struct result *result)
+{
+	if (outcome->status != UNKNOWN && WIFEXITED(outcome->status))
+		result->exit_code = WEXITSTATUS(outcome->status);
+	else if (outcome->status != UNKNOWN)
+		result->signal = WTERMSIG(outcome->status);
+
+	if (outcome->cancelled)
+		result->cancelled = true;
+	else if (outcome->limit == REASON_TIMEOUT)
+		conclude(result, REASON_TIMEOUT,
+		         xasprintf("stopped at its time limit of %s",
+		                   format_duration(launch->spec.time_limit).text));
+	else if (outcome->limit == REASON_SILENCE)
+		conclude(result, REASON_SILENCE,
+		         xasprintf("stopped after %s without output",
+		                   format_duration(launch->spec.silence_limit).text));
+	else if (outcome->status == UNKNOWN)
+		conclude(result, REASON_LOST,
+		         xstrdup("its supervisor was killed, so how it ended is not known"));
+	else if (result->exit_code != 0)
+		judge_failure(outcome, launch->log, result);
+	else if (outcome->stopped_leftovers > 0)
+		conclude(result, REASON_NONE,
+		         describe_leftovers(outcome->stopped_leftovers, launch->linger));
+}

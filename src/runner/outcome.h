@@ -1,0 +1,20 @@
+/* outcome.h: from how a job's first process ended, and what was done to it, to a result. */
+#pragma once
+
+#include "model/launch.h"
+
+struct outcome {
+	int status; /* waitpid's, for the first process; UNKNOWN if it was never seen to end. */
+	bool cancelled;
+	enum reason limit;  /* REASON_TIMEOUT or REASON_SILENCE, if that stopped it. */
+	bool shutting_down; /* The supervisor itself was sent TERM. */
+	int64_t oom_kills;  /* outcome_oom_kills() at the start. */
+	size_t stopped_leftovers;
+};
+
+/* How many processes the kernel has killed for want of memory. UNKNOWN before Linux 4.13. */
+int64_t outcome_oom_kills(void);
+
+/* Fills in all of the result but its time and git state. */
+void outcome_judge(const struct outcome *outcome, const struct launch *launch,
+                   struct result *result);

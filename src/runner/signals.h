@@ -1,0 +1,24 @@
+/* signals.h: the signals that a supervisor acts on. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+
+/*
+ * From supervisor_cancel(). Real-time ones, since schedulers and users send USR1 and USR2 to whole
+ * process groups. Supervisors outlive upgrades, so these must not change.
+ */
+#define SIGNAL_CANCEL (SIGRTMIN + 1)
+#define SIGNAL_FORCE (SIGRTMIN + 2)
+
+/* Blocks all that would end a supervisor, leaving those that suspend it. Safe after vfork. */
+void signals_block(void);
+
+/* Blocks only SIGNAL_CANCEL and SIGNAL_FORCE, for a process that may become a supervisor. */
+void signals_block_cancel(void);
+
+/* Adds those that this process was started ignoring, as under nohup. */
+void signals_find_ignored(sigset_t *ignored);
+
+/* A non-blocking signalfd for the blocked ones that are not ignored, or -1. */
+int signals_open(void);

@@ -1,0 +1,141 @@
+#include "runner/supervise.h"
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/spawn.h"
+#include "runner/checkout.h"
+#include "runner/job_env.h"
+#include "runner/job_log.h"
+#include "runner/job_start.h"
+#include "runner/journal.h"
+#include "runner/signals.h"
+#include "runner/watch.h"
+
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#define RETRY_INTERVAL 500
+
+/* The daemon usually has the result in its database by then, which saves a sync that slows its own.
+ */
+#define SYNC_DELAY 100
+
+bool supervision_prepare(struct supervision *supervision, struct error *err)
+{
+	signals_block();
+	supervision->signals = signals_open();
+	return (supervision->signals >= 0 && prctl(PR_SET_CHILD_SUBREAPER, 1) == 0) ||
+	       failure_errno(err, "cannot supervise a job");
+}
+
+/* The daemon may be dead or stopped. It reads the journal when it is back. */
+static void tell_daemon(const struct supervision *supervision)
+{
+	if (supervision->link >= 0)
+		send(supervision->link, "", 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static bool is_cancelled(void)
+{
+	sigset_t pending;
+	sigpending(&pending);
+	return sigismember(&pending, SIGNAL_CANCEL) || sigismember(&pending, SIGNAL_FORCE);
+}
+
+/* A full disk may be cleared, and until then the result exists nowhere else. */
+static void record_end(const struct supervision *supervision, int fd, struct journal *journal)
+{
+	journal->ended = true;
+	journal->result.ended_at = clock_wall();
+	for (bool warned = false;; warned = true) {
+		if (journal_append(fd, journal)) {
+			tell_daemon(supervision);
+			if (supervision->link >= 0)
+				poll(&(struct pollfd){ supervision->link, POLLIN }, 1, SYNC_DELAY);
+			if (journal_sync(fd))
+				return;
+		}
+		if (supervision->attended && !warned)
+			job_log_note(STDERR_FILENO,
+			             "cannot record the job's end; is the disk full? Trying on");
+		clock_sleep(RETRY_INTERVAL);
+	}
+}
+
+static pid_t start(const struct supervision *supervision, const struct launch *launch,
+                   struct error *err)
+{
+	if (supervision->attended)
+		return job_start(launch, SPAWN_INHERIT, err);
+	cleanup_close int log = job_log_open(launch, err);
+	pid_t pid = log < 0 ? -1 : job_start(launch, log, err);
+	if (pid < 0 && log >= 0)
+		job_log_note(log, err->message);
+	return pid;
+}
+
+static void watch(const struct supervision *supervision, const struct launch *launch,
+                  struct tree *tree, struct result *result)
+{
+	struct watch_post post = { launch, supervision->signals, supervision->attended };
+	watch_job(&post, tree, result);
+}
+
+static void run(const struct supervision *supervision, const struct launch *launch, int fd,
+                struct journal *journal)
+{
+	struct error err;
+	struct result *result = &journal->result;
+	pid_t pid = start(supervision, launch, &err);
+	if (pid < 0) {
+		result->reason = REASON_START;
+		result->detail = xstrdup(err.message);
+		return;
+	}
+	CLEANUP(tree_free) struct tree tree = { .leader = proc_identify(pid) };
+	vector_push(&journal->processes, tree.leader);
+	result->git_commit = checkout_commit(launch->context.cwd);
+	result->git_unchecked = result->git_commit != NULL;
+	if (journal_append(fd, journal))
+		tell_daemon(supervision);
+	watch(supervision, launch, &tree, result);
+}
+
+bool supervise(const struct supervision *supervision, const struct launch *launch,
+               struct result *result, struct error *err)
+{
+	cleanup_close int fd = journal_open(launch->job, launch->attempt, true, err);
+	if (fd < 0)
+		return false;
+	LOCAL(journal, journal);
+	journal.begun = true;
+	if (is_cancelled())
+		journal.result.cancelled = true;
+	else
+		run(supervision, launch, fd, &journal);
+	record_end(supervision, fd, &journal);
+	result_clear(result);
+	*result = result_copy(&journal.result);
+	return true;
+}
+
+void supervise_orphans(const struct supervision *supervision, const struct launch *launch)
+{
+	struct error err;
+	LOCAL(journal, journal);
+	journal_read(launch->job, launch->attempt, &journal, &err);
+	if (journal.ended) {
+		tell_daemon(supervision);
+		return;
+	}
+	CLEANUP(tree_free) struct tree tree = { .marker = job_env_marker(launch) };
+	if (journal.processes.count > 0)
+		tree.leader = journal.processes.items[0];
+	watch(supervision, launch, &tree, &journal.result);
+
+	cleanup_close int fd = journal_open(launch->job, launch->attempt, false, &err);
+	if (fd >= 0)
+		record_end(supervision, fd, &journal);
+}

@@ -1,0 +1,26 @@
+/* supervise.h: being the supervisor of one attempt, from its journal's first line to its last. */
+#pragma once
+
+#include "model/launch.h"
+
+struct supervision {
+	int signals;
+	int link;      /* To the daemon, or -1. */
+	bool attended; /* The job is to share this process's terminal. */
+};
+
+/*
+ * Does all that needs no launch. From here on, this process adopts its orphaned descendants, and
+ * no signal that can be blocked ends it.
+ */
+bool supervision_prepare(struct supervision *supervision, struct error *err);
+
+/*
+ * Runs the attempt, unless a cancel has come already, and returns when its result is in the
+ * journal. False if the journal could not be begun, in which case nothing has run.
+ */
+bool supervise(const struct supervision *supervision, const struct launch *launch,
+               struct result *result, struct error *err);
+
+/* See supervisor_inherit(). */
+void supervise_orphans(const struct supervision *supervision, const struct launch *launch);

@@ -1,0 +1,129 @@
+#include "runner/tree.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+
+#include <signal.h>
+#include <unistd.h>
+
+static int64_t ticks_to_time(int64_t ticks)
+{
+	return ticks * SECONDS / sysconf(_SC_CLK_TCK);
+}
+
+static const struct process *find(const struct processes *processes, pid_t pid)
+{
+	vector_each (process, processes)
+		if (process->id.pid == pid)
+			return process;
+	return NULL;
+}
+
+bool tree_holds(const struct tree *tree, struct process_id id)
+{
+	const struct process *member = find(&tree->members, id.pid);
+	return member && proc_same(member->id, id);
+}
+
+/* A gslot command in a job may start the queue's daemon, which then falls to us as an orphan. */
+static bool serves_a_queue(pid_t pid)
+{
+	cleanup_strings struct strings arguments = { 0 };
+	proc_arguments(pid, &arguments);
+	return arguments.count == 2 && text_equal(arguments.items[0], "gslot") &&
+	       text_starts(arguments.items[1], "_");
+}
+
+static bool carries_marker(const struct tree *tree, pid_t pid)
+{
+	cleanup_strings struct strings env = { 0 };
+	proc_environment(pid, &env);
+	return strings_contain(&env, tree->marker);
+}
+
+/* A session's number cannot be given out again until the last of its processes has gone. */
+static pid_t leader_session(const struct tree *tree, const struct processes *all)
+{
+	const struct process *holder = find(all, tree->leader.pid);
+	bool reused = holder && !proc_same(holder->id, tree->leader);
+	return reused || tree->leader.pid == 0 ? -1 : tree->leader.pid;
+}
+
+static bool is_orphan(const struct tree *tree, const struct process *process, pid_t session)
+{
+	return process->state != 'Z' &&
+	       (tree_holds(tree, process->id) || process->session == session ||
+	        (proc_owner(process->id.pid) == geteuid() &&
+	         carries_marker(tree, process->id.pid)));
+}
+
+/* Our zombies count: one may have forked since the scan began, and it will wake us to look again.
+ */
+static bool is_root(const struct tree *tree, const struct process *process, pid_t session)
+{
+	if (proc_same(process->id, tree->leader))
+		return !tree->marker || process->state != 'Z';
+	if (process->id.start_ticks < tree->leader.start_ticks ||
+	    (tree->helper && process->group == tree->helper))
+		return false;
+	return (tree->marker ? is_orphan(tree, process, session) : process->parent == getpid()) &&
+	       !serves_a_queue(process->id.pid);
+}
+
+void tree_scan(struct tree *tree)
+{
+	cleanup_vector struct processes all = { 0 };
+	cleanup_vector struct processes others = { 0 };
+	struct processes members = { 0 };
+	proc_read_all(&all);
+	pid_t session = leader_session(tree, &all);
+	vector_each (process, &all)
+		vector_push(is_root(tree, process, session) ? &members : &others, *process);
+	for (size_t i = 0; i < members.count; i++)
+		vector_each (other, &others)
+			if (other->parent == members.items[i].id.pid)
+				vector_push(&members, *other);
+	vector_free(&tree->members);
+	tree->members = members;
+}
+
+/* A whole group where it is the job's own, since that also reaches a child forked this instant. */
+void tree_signal(const struct tree *tree, int signal)
+{
+	cleanup_vector struct ints signalled = { 0 };
+	vector_each (member, &tree->members) {
+		if (member->group != tree->leader.pid && !find(&tree->members, member->group)) {
+			proc_signal(member->id, signal);
+		} else if (member->group > 1 && !ints_contain(&signalled, member->group)) {
+			vector_push(&signalled, member->group);
+			kill(-member->group, signal);
+		}
+	}
+}
+
+bool tree_is_intact(const struct tree *tree)
+{
+	vector_each (member, &tree->members)
+		if (!proc_is_alive(member->id))
+			return false;
+	return tree->members.count > 0;
+}
+
+int64_t tree_cpu_time(const struct tree *tree)
+{
+	int64_t ticks = 0;
+	vector_each (member, &tree->members)
+		ticks += member->cpu_ticks;
+	return ticks_to_time(ticks);
+}
+
+int64_t tree_started_at(const struct tree *tree)
+{
+	return ticks_to_time(tree->leader.start_ticks);
+}
+
+void tree_free(struct tree *tree)
+{
+	free(tree->marker);
+	vector_free(&tree->members);
+}

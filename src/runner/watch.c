@@ -1,0 +1,371 @@
+#include "runner/watch.h"
+
+#include "base/clock.h"
+#include "runner/checkout.h"
+#include "runner/job_log.h"
+#include "runner/leftovers.h"
+#include "runner/outcome.h"
+#include "runner/signals.h"
+#include "runner/silence.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* A job that is over sooner is not worth the CPU time of a survey. */
+#define SURVEY_DELAY 10
+
+/* After a failure, for the likes of `tee` to write out what they hold. */
+#define FLUSH_TIME 200
+
+#define ORPHAN_INTERVAL 100
+#define LONGEST_KILL_INTERVAL (5 * SECONDS)
+
+/* For what is left of a job that is never killed, once its first process has gone. */
+#define FALLBACK_GRACE (10 * SECONDS)
+
+enum phase {
+	RUNNING,
+	LINGERING, /* The leader has succeeded, and others go on. */
+	FLUSHING,  /* The leader has failed, and others go on. */
+	ASKING,    /* Only the leader has been sent TERM. */
+	STOPPING,  /* All have been sent TERM. */
+	KILLING,
+	PHASES,
+};
+
+enum trigger {
+	LEADER_ENDED, /* And it was not the last. */
+	CANCELLED,
+	FORCED,
+	INTERRUPTED, /* Ctrl-C, which the job has had too. */
+	OUT_OF_TIME,
+	SILENT,
+	PHASE_TIMER,
+	TRIGGERS,
+};
+
+enum timer {
+	TIMER_PHASE,
+	TIMER_SURVEY,
+	TIMER_TIME_LIMIT,
+	TIMER_SILENCE,
+	TIMER_ORPHANS,
+	TIMERS,
+};
+
+struct watcher {
+	struct watch_post post;
+	struct tree *tree;
+	struct result *result;
+	struct outcome outcome;
+
+	enum phase phase;
+	int64_t phase_began;
+	int64_t timers[TIMERS];
+	bool all_gone;
+
+	struct silence silence;
+	struct leftovers leftovers;
+	struct checkout_probe git;
+};
+
+typedef void action(struct watcher *watcher);
+static action linger, check_idle, overrule, cancel, force, stop, time_out, give_up, stop_all,
+	kill_all;
+
+/* clang-format off */
+static action *const actions[PHASES][TRIGGERS] = {
+	/*              LEADER_ENDED CANCELLED FORCED INTERRUPTED OUT_OF_TIME SILENT   PHASE_TIMER */
+	[RUNNING]   = { linger,      cancel,   force, NULL,       time_out,   give_up, NULL },
+	[LINGERING] = { NULL,        cancel,   force, stop,       time_out,   give_up, check_idle },
+	[FLUSHING]  = { NULL,        cancel,   force, NULL,       NULL,       NULL,    stop_all },
+	[ASKING]    = { stop_all,    overrule, force, NULL,       NULL,       NULL,    NULL },
+	[STOPPING]  = { NULL,        overrule, force, NULL,       NULL,       NULL,    kill_all },
+	[KILLING]   = { NULL,        overrule, force, NULL,       NULL,       NULL,    kill_all },
+};
+/* clang-format on */
+
+static void fire(struct watcher *watcher, enum trigger trigger)
+{
+	if (!watcher->all_gone && actions[watcher->phase][trigger])
+		actions[watcher->phase][trigger](watcher);
+}
+
+static void set_timer(struct watcher *watcher, enum timer timer, int64_t delay)
+{
+	int64_t now = clock_boot();
+	watcher->timers[timer] = delay > NEVER - now ? NEVER : now + delay;
+}
+
+static void enter(struct watcher *watcher, enum phase phase, int64_t duration)
+{
+	if (watcher->phase != phase)
+		watcher->phase_began = clock_boot();
+	watcher->phase = phase;
+	set_timer(watcher, TIMER_PHASE, duration);
+}
+
+static void scan(struct watcher *watcher)
+{
+	tree_scan(watcher->tree);
+	/* An unreaped leader is there, even if /proc cannot be read. */
+	bool leader_gone = watcher->tree->marker || watcher->outcome.status != UNKNOWN;
+	watcher->all_gone = leader_gone && watcher->tree->members.count == 0;
+}
+
+/* The actions. */
+
+static void linger(struct watcher *watcher)
+{
+	if (watcher->outcome.status != 0) {
+		enter(watcher, FLUSHING, FLUSH_TIME);
+		return;
+	}
+	if (watcher->post.attended)
+		job_log_note(STDERR_FILENO,
+		             "waiting for the processes that it left behind; Ctrl-C stops them");
+	leftovers_reset(&watcher->leftovers, watcher->tree);
+	enter(watcher, LINGERING, leftovers_interval(watcher->post.launch));
+}
+
+static void check_idle(struct watcher *watcher)
+{
+	scan(watcher);
+	if (!leftovers_are_idle(&watcher->leftovers, watcher->tree, watcher->post.launch)) {
+		enter(watcher, LINGERING, leftovers_interval(watcher->post.launch));
+		return;
+	}
+	stop_all(watcher);
+	watcher->outcome.stopped_leftovers = watcher->tree->members.count;
+}
+
+/* Whatever else it is ending for, it now ends as cancelled, and so is not retried. */
+static void overrule(struct watcher *watcher)
+{
+	watcher->outcome.cancelled = true;
+}
+
+static void cancel(struct watcher *watcher)
+{
+	overrule(watcher);
+	stop(watcher);
+}
+
+static void force(struct watcher *watcher)
+{
+	overrule(watcher);
+	kill_all(watcher);
+}
+
+static void stop(struct watcher *watcher)
+{
+	struct process_id leader = watcher->tree->leader;
+	if (watcher->post.launch->grace != NEVER || !proc_is_alive(leader)) {
+		stop_all(watcher);
+		return;
+	}
+	proc_signal(leader, SIGTERM);
+	proc_signal(leader, SIGCONT);
+	enter(watcher, ASKING, NEVER);
+}
+
+static void time_out(struct watcher *watcher)
+{
+	watcher->outcome.limit = REASON_TIMEOUT;
+	stop(watcher);
+}
+
+static void give_up(struct watcher *watcher)
+{
+	watcher->outcome.limit = REASON_SILENCE;
+	stop(watcher);
+}
+
+static void stop_all(struct watcher *watcher)
+{
+	scan(watcher);
+	tree_signal(watcher->tree, SIGTERM);
+	/* An interactive shell, known by its taking a group of its own, ignores TERM. */
+	struct process_id leader = watcher->tree->leader;
+	if (watcher->post.attended && getpgid(leader.pid) == leader.pid)
+		proc_signal(leader, SIGHUP);
+	tree_signal(watcher->tree, SIGCONT);
+	int64_t grace = watcher->post.launch->grace;
+	enter(watcher, STOPPING, grace == NEVER ? FALLBACK_GRACE : grace);
+}
+
+/* Again and again, since they may fork; ever more slowly, since one stuck in the driver can last.
+ */
+static void kill_all(struct watcher *watcher)
+{
+	scan(watcher);
+	tree_signal(watcher->tree, SIGKILL);
+	int64_t so_far = watcher->phase == KILLING ? clock_boot() - watcher->phase_began : 0;
+	enter(watcher, KILLING, MIN(10 + so_far, LONGEST_KILL_INTERVAL));
+}
+
+/* What happens, turned into triggers. */
+
+static void hear_from_git(struct watcher *watcher, bool reaped)
+{
+	if (checkout_probe_stop(&watcher->git, reaped)) {
+		watcher->result->git_dirty = true;
+		watcher->result->git_unchecked = false;
+	}
+}
+
+static void reap(struct watcher *watcher)
+{
+	bool leader_ended = false;
+	pid_t pid;
+	for (int status; (pid = waitpid(-1, &status, WNOHANG)) > 0;) {
+		if (pid == watcher->tree->leader.pid && watcher->outcome.status == UNKNOWN) {
+			watcher->outcome.status = status;
+			leader_ended = true;
+		} else if (pid == watcher->git.pid) {
+			if (status == 0)
+				watcher->result->git_unchecked = false;
+			hear_from_git(watcher, true);
+			watcher->git.pid = watcher->tree->helper = 0;
+		}
+	}
+	if (watcher->outcome.status == UNKNOWN)
+		return;
+	if (pid < 0) /* A subreaper with no children needs no scan. */
+		watcher->all_gone = true;
+	else
+		scan(watcher);
+	if (leader_ended)
+		fire(watcher, LEADER_ENDED);
+}
+
+/* The terminal sends its signals to the job as well; those from `kill` are passed on. */
+static void take_terminal_signal(struct watcher *watcher, int number, bool from_terminal)
+{
+	if (number == SIGTERM || number == SIGHUP) {
+		fire(watcher, CANCELLED);
+		return;
+	}
+	if (!from_terminal && number != SIGPIPE)
+		proc_signal(watcher->tree->leader, number);
+	if (number == SIGINT)
+		fire(watcher, INTERRUPTED);
+}
+
+static void take_signals(struct watcher *watcher)
+{
+	struct signalfd_siginfo info;
+	bool child_ended = false;
+	while (read(watcher->post.signals, &info, sizeof info) == sizeof info) {
+		int number = (int)info.ssi_signo;
+		if (number == SIGCHLD)
+			child_ended = true;
+		else if (number == SIGNAL_CANCEL || number == SIGNAL_FORCE)
+			fire(watcher, number == SIGNAL_CANCEL ? CANCELLED : FORCED);
+		else if (watcher->post.attended)
+			take_terminal_signal(watcher, number, info.ssi_code == SI_KERNEL);
+		else if (number == SIGTERM)
+			watcher->outcome.shutting_down = true;
+	}
+	if (child_ended)
+		reap(watcher);
+}
+
+static void survey(struct watcher *watcher)
+{
+	watcher->outcome.oom_kills = outcome_oom_kills();
+	if (!watcher->result->git_commit)
+		return;
+	checkout_probe_start(&watcher->git, &watcher->post.launch->context);
+	watcher->tree->helper = watcher->git.pid;
+}
+
+static void check_silence(struct watcher *watcher)
+{
+	if (silence_is_too_long(&watcher->silence, watcher->post.launch->log, watcher->tree))
+		fire(watcher, SILENT);
+	else
+		set_timer(watcher, TIMER_SILENCE, silence_interval(&watcher->silence));
+}
+
+/* Nothing tells of the end of a process that is not our child. */
+static void check_orphans(struct watcher *watcher)
+{
+	set_timer(watcher, TIMER_ORPHANS, ORPHAN_INTERVAL);
+	if (tree_is_intact(watcher->tree))
+		return;
+	scan(watcher);
+	if (watcher->all_gone) /* The last may have forked and left during the scan. */
+		scan(watcher);
+	if (watcher->phase == ASKING && !proc_is_alive(watcher->tree->leader))
+		fire(watcher, LEADER_ENDED);
+}
+
+static bool is_due(struct watcher *watcher, enum timer timer)
+{
+	if (watcher->all_gone || watcher->timers[timer] > clock_boot())
+		return false;
+	watcher->timers[timer] = NEVER;
+	return true;
+}
+
+static void take_timers(struct watcher *watcher)
+{
+	if (is_due(watcher, TIMER_ORPHANS))
+		check_orphans(watcher);
+	if (is_due(watcher, TIMER_SURVEY))
+		survey(watcher);
+	if (is_due(watcher, TIMER_PHASE))
+		fire(watcher, PHASE_TIMER);
+	if (is_due(watcher, TIMER_TIME_LIMIT))
+		fire(watcher, OUT_OF_TIME);
+	if (is_due(watcher, TIMER_SILENCE))
+		check_silence(watcher);
+}
+
+static void begin(struct watcher *watcher)
+{
+	const struct launch *launch = watcher->post.launch;
+	for (enum timer timer = 0; timer < TIMERS; timer++)
+		watcher->timers[timer] = NEVER;
+	int64_t age = 0;
+	if (watcher->tree->marker) {
+		set_timer(watcher, TIMER_ORPHANS, 0);
+		if (watcher->tree->leader.start_ticks)
+			age = MAX(clock_boot() - tree_started_at(watcher->tree), 0);
+	} else {
+		set_timer(watcher, TIMER_SURVEY, SURVEY_DELAY);
+	}
+	if (launch->spec.time_limit > 0)
+		set_timer(watcher, TIMER_TIME_LIMIT, launch->spec.time_limit - age);
+	watcher->silence = (struct silence){ launch->spec.silence_limit, clock_boot() };
+	if (watcher->silence.limit > 0)
+		set_timer(watcher, TIMER_SILENCE, silence_interval(&watcher->silence));
+}
+
+void watch_job(const struct watch_post *post, struct tree *tree, struct result *result)
+{
+	struct watcher watcher = {
+		.post = *post,
+		.tree = tree,
+		.result = result,
+		.outcome = { .status = UNKNOWN, .oom_kills = UNKNOWN },
+		.git.output = -1,
+	};
+	for (begin(&watcher); !watcher.all_gone; take_timers(&watcher)) {
+		int64_t deadline = NEVER;
+		for (enum timer timer = 0; timer < TIMERS; timer++)
+			deadline = MIN(deadline, watcher.timers[timer]);
+		struct pollfd inputs[] = { { post->signals, POLLIN },
+			                   { watcher.git.output, POLLIN } };
+		poll(inputs, COUNT_OF(inputs), clock_poll_timeout(deadline));
+		if (inputs[1].revents)
+			hear_from_git(&watcher, false);
+		if (inputs[0].revents)
+			take_signals(&watcher);
+	}
+	hear_from_git(&watcher, false);
+	outcome_judge(&watcher.outcome, post->launch, result);
+}

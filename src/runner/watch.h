@@ -1,0 +1,17 @@
+/* watch.h: the supervisor's loop, from a job's start until the last of its processes is gone. */
+#pragma once
+
+#include "model/launch.h"
+#include "runner/tree.h"
+
+struct watch_post {
+	const struct launch *launch;
+	int signals;   /* From signals_open(). */
+	bool attended; /* The job shares this process's terminal and group. */
+};
+
+/*
+ * Reaps the tree, keeps it to its limits and stops it when asked; then fills in `result`. Unless
+ * the tree has a marker, its leader must be a child of this process, which must be a subreaper.
+ */
+void watch_job(const struct watch_post *post, struct tree *tree, struct result *result);
