@@ -94,7 +94,8 @@ json_t *public_attempt(const struct attempt *attempt, const char *log)
 	json_put(json, "cluster_id", json_text(attempt->cluster_id));
 	json_put(json, "git_commit", json_text(result->git_commit));
 	json_put(json, "git_dirty",
-	         result->git_commit ? json_boolean(result->git_dirty) : json_null());
+	         result->git_commit && !result->git_unchecked ? json_boolean(result->git_dirty)
+	                                                      : json_null());
 	json_put(json, "started_at", json_time(attempt->started_at));
 	json_put(json, "ended_at", json_time(result->ended_at));
 	return json;
