@@ -64,16 +64,39 @@ static void record_end(const struct supervision *supervision, int fd, struct jou
 	}
 }
 
+/* Returns the job's pid, or -1 with the result filled in. Even then, the attempt has its own log.
+ */
 static pid_t start(const struct supervision *supervision, const struct launch *launch,
-                   struct error *err)
+                   struct result *result)
 {
-	if (supervision->attended)
-		return job_start(launch, SPAWN_INHERIT, err);
-	cleanup_close int log = job_log_open(launch, err);
-	pid_t pid = log < 0 ? -1 : job_start(launch, log, err);
-	if (pid < 0 && log >= 0)
-		job_log_note(log, err->message);
-	return pid;
+	struct error err;
+	cleanup_close int log = supervision->attended ? -1 : job_log_open(launch, &err);
+	if (is_cancelled()) {
+		result->cancelled = true;
+		return -1;
+	}
+	pid_t pid = -1;
+	if (supervision->attended || log >= 0)
+		pid = job_start(launch, supervision->attended ? SPAWN_INHERIT : log, &err);
+	if (pid >= 0)
+		return pid;
+	result->reason = REASON_START;
+	result->detail = xstrdup(err.message);
+	if (log >= 0)
+		job_log_note(log, err.message);
+	return -1;
+}
+
+/* Waits out a full disk, which would otherwise fail every job in the queue in turn. */
+static int begin_journal(const struct supervision *supervision, const struct launch *launch,
+                         struct error *err)
+{
+	for (;; clock_sleep(RETRY_INTERVAL)) {
+		int fd = journal_open(launch->job, launch->attempt, true, err);
+		if (fd >= 0 || (err->code != ENOSPC && err->code != EDQUOT) ||
+		    supervision->attended || is_cancelled())
+			return fd;
+	}
 }
 
 static void watch(const struct supervision *supervision, const struct launch *launch,
@@ -86,14 +109,10 @@ static void watch(const struct supervision *supervision, const struct launch *la
 static void run(const struct supervision *supervision, const struct launch *launch, int fd,
                 struct journal *journal)
 {
-	struct error err;
 	struct result *result = &journal->result;
-	pid_t pid = start(supervision, launch, &err);
-	if (pid < 0) {
-		result->reason = REASON_START;
-		result->detail = xstrdup(err.message);
+	pid_t pid = start(supervision, launch, result);
+	if (pid < 0)
 		return;
-	}
 	CLEANUP(tree_free) struct tree tree = { .leader = proc_identify(pid) };
 	vector_push(&journal->processes, tree.leader);
 	result->git_commit = checkout_commit(launch->context.cwd);
@@ -106,15 +125,12 @@ static void run(const struct supervision *supervision, const struct launch *laun
 bool supervise(const struct supervision *supervision, const struct launch *launch,
                struct result *result, struct error *err)
 {
-	cleanup_close int fd = journal_open(launch->job, launch->attempt, true, err);
+	cleanup_close int fd = begin_journal(supervision, launch, err);
 	if (fd < 0)
 		return false;
 	LOCAL(journal, journal);
 	journal.begun = true;
-	if (is_cancelled())
-		journal.result.cancelled = true;
-	else
-		run(supervision, launch, fd, &journal);
+	run(supervision, launch, fd, &journal);
 	record_end(supervision, fd, &journal);
 	result_clear(result);
 	*result = result_copy(&journal.result);

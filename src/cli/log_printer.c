@@ -1,0 +1,103 @@
+#include "cli/log_printer.h"
+
+#include "base/fs.h"
+#include "base/units.h"
+#include "base/utf8.h"
+#include "cli/command.h"
+#include "logs/file.h"
+#include "view/terminal.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define HUGE_LOG (32 << 20)
+#define LINES_OF_HUGE_LOG 1000
+
+/* A progress bar can make one line of gigabytes, so the search for lines has to end somewhere. */
+#define REACH_PER_LINE 4096
+
+static off_t find_start(int fd, const struct log_style *style)
+{
+	off_t size = log_size(fd);
+	bool unasked = style->lines == UNKNOWN;
+	if (style->lines >= size || (unasked && (style->raw || size <= HUGE_LOG)))
+		return 0;
+	int64_t lines = unasked ? LINES_OF_HUGE_LOG : style->lines;
+	off_t reach = HUGE_LOG + MIN(lines, size / REACH_PER_LINE) * REACH_PER_LINE;
+	off_t start = log_seek_back(fd, lines, reach);
+	if (start > 0 && (unasked || start == size - reach))
+		say("the log holds %s, so this is only its end; --all prints all of it",
+		    format_size(size >> 20).text);
+	return start;
+}
+
+struct log_printer log_printer_open(int fd, const struct log_style *style)
+{
+	return (struct log_printer){ fd, find_start(fd, style), style->raw };
+}
+
+static void print_done(struct log_printer *printer)
+{
+	if (printer->live_rows > 0)
+		printf("\r\033[%dA\033[J", printer->live_rows);
+	printer->live_rows = 0;
+	struct buffer *done = &printer->screen.done;
+	fwrite(buffer_text(done), 1, done->length, stdout);
+	buffer_consume(done, done->length);
+}
+
+bool log_printer_pump(struct log_printer *printer)
+{
+	off_t size = log_size(printer->fd);
+	if (size < printer->offset) /* It has been emptied, to make room perhaps. */
+		printer->offset = 0;
+	off_t start = printer->offset;
+	char block[65536];
+	while (printer->offset < size && !ferror(stdout)) {
+		ssize_t got = pread(printer->fd, block, sizeof block, printer->offset);
+		if (got <= 0)
+			break;
+		printer->offset += got;
+		if (printer->raw)
+			fwrite(block, 1, (size_t)got, stdout);
+		else
+			screen_feed(&printer->screen, block, (size_t)got);
+		print_done(printer);
+	}
+	return printer->offset > start;
+}
+
+/* Each is cut to the terminal's width, since one that wrapped could not be drawn over. */
+static void print_live_rows(struct log_printer *printer, const struct terminal *terminal)
+{
+	cleanup_buffer struct buffer rows = { 0 };
+	screen_peek(&printer->screen, &rows);
+	for (char *tab = rows.data; tab && (tab = strchr(tab, '\t'));)
+		*tab = ' ';
+	char *rest = rows.data;
+	for (char *row; (row = strsep(&rest, "\n")) && rest; printer->live_rows++) {
+		if (printer->live_rows + 1 >= terminal->rows)
+			break;
+		printf("%.*s\n", (int)utf8_fit(row, terminal->columns - 1), row);
+	}
+}
+
+void log_printer_pause(struct log_printer *printer)
+{
+	screen_settle(&printer->screen);
+	print_done(printer);
+	struct terminal terminal = terminal_of(STDOUT_FILENO);
+	if (terminal.interactive)
+		print_live_rows(printer, &terminal);
+	fflush(stdout);
+}
+
+void log_printer_close(struct log_printer *printer)
+{
+	screen_finish(&printer->screen);
+	print_done(printer);
+	fflush(stdout);
+	screen_free(&printer->screen);
+	close_fd(&printer->fd);
+}
