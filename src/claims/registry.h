@@ -6,6 +6,9 @@
 /* How long an intent, or a want that is not renewed, counts. */
 #define CLAIM_PATIENCE 5000
 
+/* A longer lease is taken for a mistake. */
+#define LONGEST_LEASE (24 * INT64_C(3600000))
+
 struct registry;
 
 /* `queue` names our ledger among this user's; NULL is for one who only reads. Writes nothing yet.
@@ -15,8 +18,14 @@ struct registry *registry_new(const char *queue);
 /* Accepts NULL. What was published stays, for as long as its claims live. */
 void registry_free(struct registry *registry);
 
-/* Cheap when nothing has changed, and puts back what a cleaner of /tmp removed. */
+/*
+ * Cheap when nothing has changed, and puts back what a cleaner of /tmp removed. It sets the wants'
+ * expiry itself.
+ */
 bool registry_publish(struct registry *registry, const struct ledger *own, struct error *err);
+
+/* When to publish again though nothing has changed, lest wants or claims lapse; or NEVER. */
+int64_t registry_deadline(const struct registry *registry);
 
 /* Replaces `others` with all ledgers but ours, less their dead claims and expired wants. */
 void registry_scan(struct registry *registry, struct ledgers *others);
@@ -27,7 +36,8 @@ typedef bool conflict_test(const struct claim *intent, const struct ledger *own,
 
 /*
  * Publishes the intents in `own`, scans the others, removes all intents of each job that has one in
- * conflict, and makes the rest firm. On failure every intent is removed.
+ * conflict, and makes the rest firm. On failure every intent is removed. A grant sets
+ * last_grant_at, and a claim with neither holder nor lease gets a lease of CLAIM_PATIENCE.
  */
 bool registry_take(struct registry *registry, struct ledger *own, conflict_test *conflicts,
                    void *data, struct error *err);

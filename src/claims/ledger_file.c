@@ -1,0 +1,150 @@
+#include "claims/ledger_file.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "claims/registry.h"
+
+#include <sys/stat.h>
+
+/* Later versions only add fields, so every release reads what it knows of any. */
+#define LEDGER_VERSION 1
+
+#define MOST_CLAIMS 1024
+#define MOST_HOLDERS 8
+#define MOST_WANTS 32
+#define MOST_GPUS 64
+#define MOST_MIB (INT64_C(1) << 30)
+
+struct ledger_file {
+	int version;
+	char *boot_id;
+	int64_t pid_namespace;
+	int64_t written_at;
+	struct ledger ledger;
+};
+
+DECLARE_RECORD(ledger_file);
+DEFINE_SCHEMA(ledger_file, FIELD(ledger_file, version), FIELD(ledger_file, boot_id),
+              FIELD(ledger_file, pid_namespace), FIELD(ledger_file, written_at),
+              FIELD_STRUCT(ledger_file, ledger, ledger));
+
+static int64_t pid_namespace(void)
+{
+	static int64_t inode = UNKNOWN;
+	struct stat info;
+	if (inode == UNKNOWN)
+		inode = stat("/proc/self/ns/pid", &info) == 0 ? (int64_t)info.st_ino : 0;
+	return inode;
+}
+
+/* Borrows from `ledger`. */
+static struct ledger public_part(const struct ledger *ledger)
+{
+	struct ledger part = {
+		.claims = ledger->claims,
+		.wants = ledger->wants,
+		.last_grant_at = ledger->last_grant_at,
+	};
+	part.wants.count = MIN(part.wants.count, MOST_WANTS);
+	return part;
+}
+
+void ledger_write_gist(const struct ledger *ledger, struct buffer *out)
+{
+	struct ledger part = public_part(ledger);
+	record_write(&ledger_schema, &part, out);
+}
+
+void ledger_write_file(const struct ledger *ledger, int64_t now, struct buffer *out)
+{
+	cleanup_free char *boot_id = xstrdup(proc_boot_id());
+	struct ledger_file file = {
+		.version = LEDGER_VERSION,
+		.boot_id = boot_id,
+		.pid_namespace = pid_namespace(),
+		.written_at = now,
+		.ledger = public_part(ledger),
+	};
+	if (ledger->wants.count > 0)
+		file.ledger.wants_until = now + CLAIM_PATIENCE;
+	record_write(&ledger_file_schema, &file, out);
+	buffer_add_char(out, '\n');
+}
+
+/* A claim cannot borrow the life of someone else's process. Under hidepid we cannot tell. */
+static bool holder_lives(struct process_id holder, int64_t uid)
+{
+	if (!proc_is_alive(holder))
+		return false;
+	int64_t owner = proc_owner(holder.pid);
+	return owner == uid || owner == UNKNOWN;
+}
+
+/* Leaves `until` as the time at which it ends unless a holder keeps it. */
+static bool claim_lives(struct claim *claim, const struct ledger_file *file, int64_t uid,
+                        int64_t now)
+{
+	if (claim->until > file->written_at + LONGEST_LEASE)
+		claim->until = 0;
+	if (claim->intent) {
+		claim->until = file->written_at + CLAIM_PATIENCE;
+		claim->holders.count = 0;
+	}
+	if (claim->holders.count > 0 && file->pid_namespace != pid_namespace()) {
+		claim->until = MAX(claim->until, file->written_at + 3 * LEDGER_HEARTBEAT);
+		claim->holders.count = 0;
+	}
+	claim->holders.count = MIN(claim->holders.count, MOST_HOLDERS);
+	if (now < claim->until)
+		return true;
+	vector_each (holder, &claim->holders)
+		if (holder_lives(*holder, uid))
+			return true;
+	return false;
+}
+
+static bool is_sane_claim(const struct claim *claim)
+{
+	return claim->gpu && claim->job >= 0 && claim->mem_mib >= UNKNOWN &&
+	       claim->mem_mib <= MOST_MIB;
+}
+
+static bool is_sane_want(const struct request *want)
+{
+	return want->gpu_count >= GPUS_ALL && want->gpu_count != 0 &&
+	       want->gpu_count <= MOST_GPUS && want->gpu_ids.count <= MOST_GPUS &&
+	       want->memory >= 0 && want->memory <= MOST_MIB;
+}
+
+static void keep_living(struct ledger_file *file, int64_t uid, int64_t now, struct ledger *ledger)
+{
+	struct ledger *told = &file->ledger;
+	ledger->last_grant_at = MAX(MIN(told->last_grant_at, file->written_at), 0);
+	for (size_t i = 0; i < MIN(told->claims.count, MOST_CLAIMS); i++) {
+		struct claim *claim = &told->claims.items[i];
+		if (is_sane_claim(claim) && claim_lives(claim, file, uid, now))
+			vector_push(&ledger->claims, claim_copy(claim));
+	}
+	ledger->wants_until = MIN(told->wants_until, file->written_at + CLAIM_PATIENCE);
+	vector_each (want, &told->wants)
+		if (now < ledger->wants_until && ledger->wants.count < MOST_WANTS &&
+		    is_sane_want(want))
+			vector_push(&ledger->wants, request_copy(want));
+}
+
+bool ledger_read_file(const struct buffer *text, int64_t uid, struct ledger *ledger)
+{
+	ledger_clear(ledger);
+	ledger->uid = uid;
+	LOCAL(ledger_file, file);
+	struct error ignored;
+	if (!record_read(&ledger_file_schema, &file, buffer_text(text), text->length, &ignored) ||
+	    file.version < 1)
+		return false;
+	int64_t now = clock_boot();
+	if (file.written_at < 0 || file.written_at > now)
+		file.written_at = 0; /* Then only living holders count. */
+	if (text_equal(file.boot_id, proc_boot_id()))
+		keep_living(&file, uid, now, ledger);
+	return true;
+}

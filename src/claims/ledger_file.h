@@ -1,0 +1,23 @@
+/* ledger_file.h: a ledger's stored form, and what may be believed of someone else's. */
+#pragma once
+
+#include "model/claim.h"
+
+#define LEDGER_SUFFIX ".json"
+#define DRAFT_SUFFIX ".draft"
+#define LEDGER_SIZE_LIMIT (256 << 10)
+
+/* A queue rewrites a ledger that holds claims this often, for those who cannot see its holders. */
+#define LEDGER_HEARTBEAT 20000
+
+/* Adds what a ledger says, without any time stamp: equal for ledgers that mean the same. */
+void ledger_write_gist(const struct ledger *ledger, struct buffer *out);
+
+/* Adds the file's text. Its wants count for CLAIM_PATIENCE from `now`. */
+void ledger_write_file(const struct ledger *ledger, int64_t now, struct buffer *out);
+
+/*
+ * Replaces `ledger` with all that still lives and makes sense in a file that `uid` owns. False if
+ * the text is no ledger.
+ */
+bool ledger_read_file(const struct buffer *text, int64_t uid, struct ledger *ledger);

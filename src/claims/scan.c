@@ -1,0 +1,96 @@
+#include "claims/scan.h"
+
+#include "base/fs.h"
+#include "base/text.h"
+#include "claims/ledger_file.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* The most work that one folder can cause. */
+#define MOST_ENTRIES 1024
+#define MOST_LEDGERS 256
+#define MOST_BYTES (2 * LEDGER_SIZE_LIMIT)
+
+/* A dead file this old has no writer who is about to replace it. */
+#define ABANDONED_SECONDS 10
+
+struct visit {
+	const struct folder *folder;
+	int fd;
+	const char *own_queue; /* If the folder is ours. */
+	int ledgers_left;
+	off_t bytes_left;
+};
+
+/* O_NONBLOCK keeps a FIFO or a file lease from holding us up. */
+static bool read_entry(struct visit *visit, const char *name, struct buffer *text)
+{
+	struct stat info;
+	cleanup_close int fd =
+		openat(visit->fd, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0 || fstat(fd, &info) < 0 || !S_ISREG(info.st_mode) ||
+	    info.st_uid != visit->folder->uid ||
+	    info.st_size > MIN(visit->bytes_left, LEDGER_SIZE_LIMIT))
+		return false;
+	visit->bytes_left -= info.st_size;
+	return fd_read_all(fd, (size_t)info.st_size, text);
+}
+
+static void remove_if_abandoned(const struct visit *visit, const char *name)
+{
+	struct stat info;
+	if (visit->own_queue && fstatat(visit->fd, name, &info, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    info.st_mtime + ABANDONED_SECONDS < time(NULL))
+		unlinkat(visit->fd, name, 0);
+}
+
+static void scan_entry(struct visit *visit, const char *name, struct ledgers *ledgers)
+{
+	if (text_ends(name, DRAFT_SUFFIX))
+		remove_if_abandoned(visit, name);
+	if (!text_ends(name, LEDGER_SUFFIX))
+		return;
+	cleanup_free char *queue = xstrndup(name, strlen(name) - strlen(LEDGER_SUFFIX));
+	cleanup_buffer struct buffer text = { 0 };
+	if (text_equal(queue, visit->own_queue) || !read_entry(visit, name, &text))
+		return;
+
+	struct ledger ledger = ledger_new();
+	bool understood = ledger_read_file(&text, visit->folder->uid, &ledger);
+	if (ledger.claims.count == 0 && ledger.wants.count == 0) {
+		if (understood || text.length == 0)
+			remove_if_abandoned(visit, name);
+		return;
+	}
+	ledger.queue = take_text(&queue);
+	ledger.user = xstrdup(visit->folder->user);
+	vector_push(ledgers, ledger);
+	visit->ledgers_left--;
+}
+
+void scan_folder(const struct folder *folder, const char *queue, struct ledgers *ledgers)
+{
+	cleanup_close int fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+	struct stat info;
+	if (fd < 0 || fstat(fd, &info) < 0 || info.st_uid != folder->uid)
+		return;
+	DIR *entries = fdopendir(fd);
+	if (!entries)
+		return;
+	struct visit visit = {
+		.folder = folder,
+		.fd = take_fd(&fd),
+		.own_queue = folder->uid == geteuid() ? queue : NULL,
+		.ledgers_left = MOST_LEDGERS,
+		.bytes_left = MOST_BYTES,
+	};
+	const struct dirent *entry;
+	for (int i = 0; i < MOST_ENTRIES && visit.ledgers_left > 0 && (entry = readdir(entries));
+	     i++)
+		scan_entry(&visit, entry->d_name, ledgers);
+	closedir(entries);
+}
