@@ -12,3 +12,14 @@ bool request_is_feasible(const struct request *request, const struct reading *in
 /* The greatest least_usable_mib with which the request could still be met, or UNKNOWN. */
 int64_t request_largest_gpu(const struct request *request, const struct reading *inventory,
                             const struct settings *settings);
+
+/* A GPU's place in a list of ids, or UNKNOWN. An empty list has them all in first place. */
+int gpu_rank(const struct strings *ids, const struct gpu_reading *gpu);
+
+/* Whether the request names this GPU and could fit on it. One of unknown size might. */
+bool request_suits(const struct request *request, const struct gpu_reading *gpu);
+
+/* The request as a want for other queues: it names its GPUs by UUID, as the settings narrow them.
+ */
+struct request request_as_want(const struct request *request, const struct reading *reading,
+                               const struct settings *settings);

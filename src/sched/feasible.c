@@ -1,0 +1,145 @@
+#include "sched/feasible.h"
+
+#include "base/text.h"
+#include "base/units.h"
+
+struct sizes {
+	VECTOR(int64_t);
+};
+
+int gpu_rank(const struct strings *ids, const struct gpu_reading *gpu)
+{
+	for (size_t i = 0; i < ids->count; i++)
+		if (gpu_id_matches(ids->items[i], gpu->index, gpu->uuid))
+			return (int)i;
+	return ids->count == 0 ? 0 : UNKNOWN;
+}
+
+static int64_t least_size(const struct request *request, int64_t usable_mib)
+{
+	return MAX(request_memory_mib(request, usable_mib), request->least_usable_mib);
+}
+
+bool request_suits(const struct request *request, const struct gpu_reading *gpu)
+{
+	return gpu_rank(&request->gpu_ids, gpu) != UNKNOWN &&
+	       (gpu->usable_mib <= 0 || gpu->usable_mib >= least_size(request, gpu->usable_mib));
+}
+
+static bool is_allowed(const struct request *request, const struct settings *settings,
+                       const struct gpu_reading *gpu)
+{
+	return gpu_rank(&request->gpu_ids, gpu) != UNKNOWN &&
+	       gpu_rank(&settings->gpu_ids, gpu) != UNKNOWN;
+}
+
+struct request request_as_want(const struct request *request, const struct reading *reading,
+                               const struct settings *settings)
+{
+	struct request want = request_copy(request);
+	const struct strings *order =
+		request->gpu_ids.count ? &request->gpu_ids : &settings->gpu_ids;
+	if (order->count == 0)
+		return want;
+	strings_free(&want.gpu_ids);
+	for (size_t rank = 0; rank < order->count; rank++)
+		vector_each (gpu, &reading->gpus)
+			if (gpu->uuid && gpu_rank(order, gpu) == (int)rank &&
+			    is_allowed(request, settings, gpu))
+				strings_add(&want.gpu_ids, gpu->uuid);
+	if (want.gpu_ids.count == 0) /* An empty list would mean any. */
+		strings_add(&want.gpu_ids, "none");
+	return want;
+}
+
+static bool check_id(const char *id, const struct reading *inventory, struct error *err)
+{
+	int matches = 0;
+	bool unnamed = false;
+	vector_each (gpu, &inventory->gpus) {
+		matches += gpu_id_matches(id, gpu->index, gpu->uuid);
+		unnamed |= !gpu->uuid;
+	}
+	if (matches > 1)
+		return refuse(err, "%s could be any of %d GPUs; give more of the UUID", id,
+		              matches);
+	if (matches == 0 && (text_is_digits(id) || !unnamed))
+		return refuse(err, "there is no GPU %s; `gslot gpus` lists this machine's %zu", id,
+		              inventory->gpus.count);
+	return true;
+}
+
+static bool check_count(const struct request *request, int count, const struct reading *inventory,
+                        const struct settings *settings, struct error *err)
+{
+	int named = 0, allowed = 0;
+	vector_each (gpu, &inventory->gpus) {
+		named += !gpu->uuid || gpu_rank(&request->gpu_ids, gpu) != UNKNOWN;
+		allowed += !gpu->uuid || is_allowed(request, settings, gpu);
+	}
+	if ((size_t)count > inventory->gpus.count)
+		return refuse(err, "%d GPUs are asked for, but this machine has %zu", count,
+		              inventory->gpus.count);
+	if (count > named)
+		return refuse(err, "%d GPUs are asked for, but --gpu-ids names only %d", count,
+		              named);
+	if (count <= allowed)
+		return true;
+	cleanup_free char *setting = strings_join(&settings->gpu_ids, ",");
+	return refuse(err,
+	              "it needs %d GPU%s, but the gpu_ids setting (%s) leaves it %d; "
+	              "change that with `gslot config gpu_ids`",
+	              count, text_plural(count), setting, allowed);
+}
+
+static int compare_larger_first(const void *a, const void *b)
+{
+	return compare_numbers(*(const int64_t *)b, *(const int64_t *)a);
+}
+
+static bool check_size(const struct request *request, int count, const struct reading *inventory,
+                       const struct settings *settings, struct error *err)
+{
+	int suited = 0;
+	int64_t largest = 0;
+	vector_each (gpu, &inventory->gpus)
+		if (!gpu->uuid || is_allowed(request, settings, gpu)) {
+			suited += !gpu->uuid || request_suits(request, gpu);
+			largest = MAX(largest, gpu->usable_mib);
+		}
+	struct label size = format_size(least_size(request, largest));
+	if (suited == 0)
+		return refuse(err,
+		              "no GPU that it may use has %s; the largest has %s (%sM) to give",
+		              size.text, format_size(largest).text, format_integer(largest).text);
+	return suited >= count || refuse(err, "it needs %d GPUs of %s, but only %d can give that",
+	                                 count, size.text, suited);
+}
+
+bool request_is_feasible(const struct request *request, const struct reading *inventory,
+                         const struct settings *settings, struct error *err)
+{
+	if (request->gpu_count == 0 || inventory->driver == DRIVER_BROKEN)
+		return true;
+	if (inventory->gpus.count == 0)
+		return request->implied ||
+		       refuse(err, "this machine has no NVIDIA GPU; give --cpu to run without one");
+	vector_each (id, &request->gpu_ids)
+		if (!check_id(*id, inventory, err))
+			return false;
+	int count = MAX(request->gpu_count, 1);
+	return check_count(request, count, inventory, settings, err) &&
+	       check_size(request, count, inventory, settings, err);
+}
+
+int64_t request_largest_gpu(const struct request *request, const struct reading *inventory,
+                            const struct settings *settings)
+{
+	cleanup_vector struct sizes sizes = { 0 };
+	vector_each (gpu, &inventory->gpus)
+		if (!gpu->fault && gpu->usable_mib > 0 && is_allowed(request, settings, gpu))
+			vector_push(&sizes, gpu->usable_mib);
+	vector_sort(&sizes, compare_larger_first);
+	size_t count = request->gpu_count == GPUS_ALL ? sizes.count : (size_t)request->gpu_count;
+	return count > 0 && count <= sizes.count ? sizes.items[count - 1] : UNKNOWN;
+}
