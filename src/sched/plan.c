@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "sched/feasible.h"
 
 #define MOST_WANTS 16
 
@@ -117,10 +118,8 @@ static void want(struct planner *planner, const struct request *request)
 {
 	if (planner->plan->wants.count == MOST_WANTS)
 		return;
-	struct request wanted = request_copy(request);
-	if (wanted.gpu_ids.count == 0)
-		strings_add_all(&wanted.gpu_ids, &planner->at->settings->gpu_ids);
-	vector_push(&planner->plan->wants, wanted);
+	const struct situation *at = planner->at;
+	vector_push(&planner->plan->wants, request_as_want(request, at->reading, at->settings));
 }
 
 static bool await_reading(struct planner *planner, const struct head *head,
