@@ -83,6 +83,19 @@ void line_append(struct line *line, const struct line *more, int width)
 	line_add(line, stretch.style, ellipsis);
 }
 
+void line_append_ends(struct line *line, const struct line *more, int width)
+{
+	int end = line->width + width;
+	line_append(line, more, more->width <= width ? width : width * 2 / 5);
+	int to_skip = more->width - (end - line->width);
+	for (struct stretch stretch = { 0 }; more->width > width && line_next(more, &stretch);) {
+		const char *text = stretch.text, *stop = text + stretch.length;
+		while (to_skip > 0 && text < stop)
+			to_skip -= utf8_code_width(utf8_next(&text));
+		add_printable(line, stretch.style, text, (size_t)(stop - text));
+	}
+}
+
 void line_pad(struct line *line, int width)
 {
 	if (line->width >= width)

@@ -40,6 +40,9 @@ void line_separate(struct line *line, const char *separator);
 /* Adds as much of `more` as fits in `width` columns, ending with an ellipsis if that is not all. */
 void line_append(struct line *line, const struct line *more, int width);
 
+/* The same, but leaves out the middle, since the commands of a list differ at their ends. */
+void line_append_ends(struct line *line, const struct line *more, int width);
+
 /* Adds spaces until the line is that wide. */
 void line_pad(struct line *line, int width);
 

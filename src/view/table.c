@@ -1,6 +1,7 @@
 #include "view/table.h"
 
 #include "base/number.h"
+#include "base/text.h"
 #include "base/utf8.h"
 #include "view/terminal.h"
 
@@ -74,6 +75,14 @@ static bool narrow_roomiest(const struct table *table, int *widths)
 	return roomiest;
 }
 
+static bool fits_without_spare(const struct table *table, const int *widths, int width)
+{
+	int needed[MOST_COLUMNS] = { 0 };
+	for (int i = 0; i < table->column_count; i++)
+		needed[i] = table->columns[i].spare ? 0 : widths[i];
+	return total_width(table, needed, true) <= width;
+}
+
 static void choose_widths(const struct table *table, int width, int *widths)
 {
 	for (int i = 0; i < table->column_count; i++) {
@@ -82,6 +91,9 @@ static void choose_widths(const struct table *table, int width, int *widths)
 		if (widths[i] > 0 && title)
 			widths[i] = MAX(widths[i], utf8_width(title));
 	}
+	int last = table->column_count - 1;
+	if (table->columns[last].beneath && !fits_without_spare(table, widths, width))
+		widths[last] = 0;
 	while (total_width(table, widths, true) > width && drop_sparest(table, widths))
 		continue;
 	while (total_width(table, widths, false) > width && narrow_roomiest(table, widths))
@@ -100,7 +112,11 @@ static struct line join_row(const struct table *table, const struct line *cells,
 			int slack =
 				table->columns[i].right ? MAX(widths[i] - cells[i].width, 0) : 0;
 			line_pad(&line, MAX(start + slack, line.width ? line.width + GAP : 0));
-			line_append(&line, &cells[i], width == ANY_WIDTH ? width : widths[i]);
+			int room = width == ANY_WIDTH ? width : widths[i];
+			if (table->columns[i].keeps_end)
+				line_append_ends(&line, &cells[i], room);
+			else
+				line_append(&line, &cells[i], room);
 		}
 		start += widths[i] + GAP;
 	}
@@ -122,14 +138,39 @@ static void add_heading(struct table *table, const int *widths, int width, struc
 	table->headed = shown;
 }
 
+static struct line join_beneath(const struct line *cell, int rows, int indent, int width)
+{
+	struct line line = { 0 };
+	line_pad(&line, indent);
+	line_add(&line, STYLE_DIM, glyph("└ ", "`- "));
+	if (rows > 1)
+		line_printf(&line, STYLE_DIM, "these %d: ", rows);
+	line_append(&line, cell, ANY_WIDTH);
+	line_cut(&line, width);
+	return line;
+}
+
 void table_render(struct table *table, int width, struct lines *out)
 {
-	int widths[MOST_COLUMNS] = { 0 };
+	int widths[MOST_COLUMNS] = { 0 }, count = table->column_count;
 	measure(table);
 	choose_widths(table, width, widths);
 	add_heading(table, widths, width, out);
-	for (size_t i = 0; i < table->cells.count; i += (size_t)table->column_count)
-		vector_push(out, join_row(table, &table->cells.items[i], widths, width));
+
+	bool beneath = table->columns[count - 1].beneath && widths[count - 1] == 0;
+	int alike = 0; /* Rows in a run that have the same to say share one line for it. */
+	for (size_t row = 0, rows = table_rows(table); row < rows; row++) {
+		const struct line *cells = &table->cells.items[row * (size_t)count];
+		const struct line *last = &cells[count - 1];
+		vector_push(out, join_row(table, cells, widths, width));
+		if (!beneath || last->width == 0)
+			continue;
+		alike++;
+		if (row + 1 < rows && text_equal(last->marked.data, last[count].marked.data))
+			continue;
+		vector_push(out, join_beneath(last, alike, table->indent + widths[0] + GAP, width));
+		alike = 0;
+	}
 	lines_free(&table->cells);
 }
 

@@ -18,6 +18,8 @@ struct column {
 	bool right;
 	int least; /* It may be cut down to this width. 0: never cut. */
 	int spare; /* Columns with the highest go first when cutting is not enough. 0: never. */
+	bool keeps_end; /* It is cut in the middle. */
+	bool beneath;   /* For the last column: without room, it goes on a line under its row. */
 };
 
 struct table {
@@ -38,7 +40,7 @@ struct line *table_add_row(struct table *table);
 size_t table_rows(const struct table *table);
 
 /*
- * Moves the rows to `out`, a line each, under a heading. A long table can go out in parts: later
+ * Moves the rows to `out`, under a heading. A long table can go out in parts: later
  * rows line up with earlier ones where they fit, and the heading is repeated only if it changes.
  */
 void table_render(struct table *table, int width, struct lines *out);
