@@ -16,9 +16,12 @@
 DEFINE_SCHEMA(cluster_profile, FIELD(cluster_profile, name), FIELD(cluster_profile, kind),
               FIELD(cluster_profile, queue), FIELD(cluster_profile, account),
               FIELD(cluster_profile, gpu_type), FIELD(cluster_profile, modules),
-              FIELD(cluster_profile, setup), FIELD(cluster_profile, directives));
+              FIELD(cluster_profile, setup), FIELD(cluster_profile, directives),
+              FIELD(cluster_profile, cpus), FIELD(cluster_profile, host_mem_mib),
+              FIELD(cluster_profile, time), FIELD(cluster_profile, max_submitted),
+              FIELD(cluster_profile, poll));
 
-/* Settings are never stored as records, so the schemas list only the members that own memory. */
+/* Settings are never stored as a record, so the schema lists only the members that own memory. */
 DEFINE_SCHEMA(settings, FIELD(settings, gpu_ids), FIELD(settings, log_dir),
               FIELD(settings, notify_command), FIELD(settings, notify_url),
               FIELD(settings, notify_format), FIELD(settings, notify_on),

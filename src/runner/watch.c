@@ -1,8 +1,8 @@
 #include "runner/watch.h"
 
 #include "base/clock.h"
+#include "logs/job_log.h"
 #include "runner/checkout.h"
-#include "runner/job_log.h"
 #include "runner/leftovers.h"
 #include "runner/outcome.h"
 #include "runner/signals.h"

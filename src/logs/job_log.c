@@ -1,4 +1,4 @@
-#include "runner/job_log.h"
+#include "logs/job_log.h"
 
 #include "base/fs.h"
 #include "base/text.h"
@@ -22,7 +22,9 @@ static void move_aside(const char *log, int attempt)
 {
 	struct stat info;
 	cleanup_free char *earlier = earlier_log_path(log, attempt);
-	if (lstat(log, &info) == 0 && S_ISREG(info.st_mode))
+	if (lstat(log, &info) < 0 || !S_ISREG(info.st_mode))
+		return;
+	if (info.st_size > 0 || !fs_exists(earlier)) /* Else this attempt has been here before. */
 		rename(log, earlier);
 }
 
