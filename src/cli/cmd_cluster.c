@@ -1,0 +1,19 @@
+#include "cli/command.h"
+#include "cluster/agent.h"
+
+#include <unistd.h>
+
+static int run_agent(const struct invocation *invocation)
+{
+	(void)invocation;
+	struct error err;
+	return agent_serve(STDIN_FILENO, &err) ? EXIT_OK : report(&err);
+}
+
+const struct command cmd_cluster = {
+	.name = "_cluster",
+	.group = GROUP_HIDDEN,
+	.summary = "Submit and follow the daemon's jobs on one cluster",
+	.usage = "",
+	.run = run_agent,
+};

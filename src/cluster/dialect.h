@@ -1,0 +1,119 @@
+/* dialect.h: what differs between Slurm, Torque and PBS Pro. */
+#pragma once
+
+#include "base/number.h"
+#include "base/spawn.h"
+#include "base/strings.h"
+
+/* What a job asks of the scheduler. Every text is a checked word; NULL and 0 ask for nothing. */
+struct needs {
+	const char *name;
+	const char *output; /* For the scheduler's own messages, in the folder of submission. */
+	const char *queue;
+	const char *account;
+	const char *gpu_type;
+	int gpus;
+	int64_t cpus;
+	int64_t host_mem_mib;
+	int64_t time;
+};
+
+enum fate {
+	FATE_PENDING,
+	FATE_ACTIVE, /* Running, suspended, being cleared up, or in a state that is new to us. */
+	/* It has left the queue. */
+	FATE_FINISHED, /* By itself, as far as the scheduler knows. */
+	FATE_CANCELLED,
+	FATE_TIMEOUT,
+	FATE_OUT_OF_MEMORY,
+	FATE_NOT_STARTED,
+	FATE_INTERRUPTED, /* By a failed node, or for a job of higher priority. */
+	FATE_FORGOTTEN,   /* The scheduler no longer knows it. */
+};
+
+static inline bool fate_is_final(enum fate fate)
+{
+	return fate >= FATE_FINISHED;
+}
+
+/* What the scheduler says of one job. */
+struct sighting {
+	int64_t number; /* See cluster_id_number(). */
+	enum fate fate;
+	int exit_code;   /* UNKNOWN if it did not exit. */
+	int signal;      /* 0 if none ended it. */
+	char words[200]; /* Its own: why the job waits, or the state in which it ended. */
+};
+
+struct sightings {
+	VECTOR(struct sighting);
+};
+
+/* What to do about a submission that did not succeed. */
+enum setback {
+	SETBACK_FINAL,
+	SETBACK_FULL,   /* Try later: the job was certainly not taken. */
+	SETBACK_UNSURE, /* Try later, but look first: the job may have been taken. */
+};
+
+struct phrase {
+	const char *text;
+	int meaning;
+};
+
+/* The meaning of the first phrase that `text` holds, in any case. The last has no text. */
+int phrase_meaning(const struct phrase *phrases, const char *text);
+
+struct site;
+
+struct dialect {
+	const char *name;  /* As in --on. */
+	const char *title; /* For people. */
+	const char *prefix;
+	const char *submitter;
+	const char *id_variable;
+	const char *folder_variable;
+	const char *reserved_options; /* Between spaces: those that would hide a job from us. */
+	bool passes_environment;
+	bool has_gpu_file;
+
+	/* Adds each directive without its prefix. */
+	void (*add_directives)(const struct needs *needs, struct strings *directives);
+
+	/* Adds the submitter's options, and drops variables that would override the directives. */
+	void (*prepare_submit)(const struct needs *needs, struct strings *argv,
+	                       struct strings *env);
+	const struct phrase *setbacks;
+
+	/* Adds a sighting for each job in a status query's output. */
+	void (*read_status)(const char *text, struct sightings *sightings);
+
+	/* One query for all. After a success, a job that was not sighted has been forgotten. */
+	bool (*survey)(struct site *site, const struct strings *ids, struct sightings *sightings,
+	               struct error *err);
+
+	/* Sets *id to that of the user's job of this name, or to NULL. */
+	bool (*find)(struct site *site, const char *name, char **id, struct error *err);
+
+	const char *canceller;
+};
+
+extern const struct dialect slurm_dialect, torque_dialect, pbspro_dialect;
+
+/* NULL if there is none of that name. */
+const struct dialect *dialect_named(const char *name);
+
+/* The PBS that printed this for `qstat --version`, or NULL. */
+const struct dialect *dialect_of_pbs(const char *version);
+
+/* The last line that is a job's id, such as "13" or "6.head", or NULL. Sites print banners. */
+char *cluster_id_read(const char *text);
+
+/* The number that an id begins with, or UNKNOWN. Commands differ in how they write the rest. */
+int64_t cluster_id_number(const char *id);
+
+/* What the scheduler's messages to a job tell of its end; else FATE_FORGOTTEN. */
+enum fate fate_in_messages(const char *text);
+
+/* H:MM:SS, rounded up: the only form that means the same to all three. */
+char *format_walltime(int64_t duration);

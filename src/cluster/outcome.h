@@ -1,0 +1,21 @@
+/* outcome.h: how an attempt on a cluster ended, from the job's own word and the scheduler's. */
+#pragma once
+
+#include "cluster/dialect.h"
+#include "cluster/spool.h"
+
+struct evidence {
+	struct trail trail;
+	struct sighting sighting; /* The latest. Its fate is not final while there is none. */
+	const char *messages;     /* The scheduler's, to the job. */
+	int64_t time_limit;       /* 0 is none. */
+	bool stopping;            /* We have cancelled it. */
+	bool in_shell;            /* Then 128 + N is its shell's exit code, as on this machine. */
+	const char *log;
+};
+
+/* Whether the job has ended in a way that the scheduler could add nothing to. */
+bool trail_is_conclusive(const struct trail *trail, int64_t time_limit);
+
+/* Fills in all but ended_at, once the trail is conclusive or the sighting's fate is final. */
+void outcome_decide(const struct evidence *evidence, struct result *result);

@@ -1,0 +1,268 @@
+/* pbs.c: Torque, and PBS Pro with OpenPBS. They share their commands' names and little else. */
+#include "cluster/site.h"
+
+#include "base/env.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+#define SIGNALLED 256 /* Added to a signal's number in an exit status. */
+
+static struct label memory_of(const struct needs *needs)
+{
+	int64_t mib = needs->host_mem_mib;
+	return mib % 1024 ? format_label("mem=%" PRId64 "mb", mib)
+	                  : format_label("mem=%" PRId64 "gb", mib / 1024);
+}
+
+static void add_common(const struct needs *needs, const struct buffer *resources,
+                       struct strings *directives)
+{
+	cleanup_free char *time = format_walltime(needs->time);
+	strings_printf(directives, "-N %s", needs->name);
+	if (needs->queue)
+		strings_printf(directives, "-q %s", needs->queue);
+	if (needs->account)
+		strings_printf(directives, "-A %s", needs->account);
+	strings_printf(directives, "-l %s", buffer_text(resources));
+	if (needs->time)
+		strings_printf(directives, "-l walltime=%s", time);
+	strings_printf(directives, "-o %s", needs->output);
+	strings_add(directives, "-j oe");
+	strings_add(directives, "-r n");
+}
+
+static void add_torque_directives(const struct needs *needs, struct strings *directives)
+{
+	cleanup_buffer struct buffer node = { 0 };
+	buffer_printf(&node, "nodes=1:ppn=%" PRId64, MAX(needs->cpus, 1));
+	if (needs->gpus)
+		buffer_printf(&node, ":gpus=%d", needs->gpus);
+	if (needs->gpus && needs->gpu_type) /* As a property of the node. */
+		buffer_printf(&node, ":%s", needs->gpu_type);
+	if (needs->host_mem_mib)
+		buffer_printf(&node, ",%s", memory_of(needs).text);
+	add_common(needs, &node, directives);
+}
+
+static void add_pro_directives(const struct needs *needs, struct strings *directives)
+{
+	cleanup_buffer struct buffer chunk = { 0 };
+	buffer_printf(&chunk, "select=1:ncpus=%" PRId64, MAX(needs->cpus, 1));
+	if (needs->gpus)
+		buffer_printf(&chunk, ":ngpus=%d", needs->gpus);
+	if (needs->gpus && needs->gpu_type) /* Each site names this resource itself. */
+		buffer_printf(&chunk, strchr(needs->gpu_type, '=') ? ":%s" : ":gpu_type=%s",
+		              needs->gpu_type);
+	if (needs->host_mem_mib)
+		buffer_printf(&chunk, ":%s", memory_of(needs).text);
+	add_common(needs, &chunk, directives);
+}
+
+static void prepare_torque_submit(const struct needs *needs, struct strings *argv,
+                                  struct strings *env)
+{
+	env_unset(env, "PBS_DPREFIX"); /* It renames #PBS. */
+	strings_add(argv, "-N");
+	strings_add(argv, needs->name);
+}
+
+static void prepare_pro_submit(const struct needs *needs, struct strings *argv, struct strings *env)
+{
+	strings_add(argv, "-f"); /* Else it leaves a process behind. */
+	prepare_torque_submit(needs, argv, env);
+}
+
+static const struct phrase setbacks[] = {
+	{ "Maximum number of jobs already in queue", SETBACK_FULL },
+	{ "would exceed", SETBACK_FULL },
+	{ "temporarily", SETBACK_UNSURE },
+	{ "connect", SETBACK_UNSURE },
+	{ "socket", SETBACK_UNSURE },
+	{ "trqauthd", SETBACK_UNSURE },
+	{ "Server busy", SETBACK_UNSURE },
+	{ "shutting down", SETBACK_UNSURE },
+	{ "Time out", SETBACK_UNSURE },
+	{ "timed out", SETBACK_UNSURE },
+	{ "End of File", SETBACK_UNSURE },
+	{ "Communication failure", SETBACK_UNSURE },
+	{ NULL, SETBACK_FINAL },
+};
+
+/* The negative exit statuses that each has for a limit. The others mean that it never started. */
+struct limit_statuses {
+	int walltime, cpu_time, memory, virtual_memory;
+};
+
+static void read_exit_status(const char *text, const struct limit_statuses *limits,
+                             struct sighting *sighting)
+{
+	long status = strtol(text, NULL, 10);
+	snprintf(sighting->words, sizeof sighting->words, "exit status %ld", status);
+	if (status == limits->walltime || status == limits->cpu_time) {
+		sighting->fate = FATE_TIMEOUT;
+	} else if (status == limits->memory || status == limits->virtual_memory) {
+		sighting->fate = FATE_OUT_OF_MEMORY;
+	} else if (status < 0) {
+		sighting->fate = FATE_NOT_STARTED;
+	} else if (status > SIGNALLED) {
+		sighting->signal = (int)(status & 0x7f);
+		sighting->fate = sighting->signal == SIGTERM ? FATE_CANCELLED : FATE_FINISHED;
+	} else {
+		sighting->exit_code = (int)status;
+		sighting->fate = FATE_FINISHED;
+	}
+}
+
+struct attributes {
+	const char *id, *state, *comment, *exit_status;
+};
+
+static void add_sighting(const struct attributes *job, const struct limit_statuses *limits,
+                         struct sightings *sightings)
+{
+	if (!job->id || cluster_id_number(job->id) == UNKNOWN)
+		return;
+	struct sighting *sighting = vector_add(sightings);
+	*sighting = (struct sighting){ cluster_id_number(job->id), FATE_ACTIVE, UNKNOWN };
+	if (!job->state || !*job->state)
+		return;
+	if (strchr("QHWT", *job->state)) {
+		const char *otherwise = *job->state == 'H' ? "held" : "";
+		sighting->fate = FATE_PENDING;
+		snprintf(sighting->words, sizeof sighting->words, "%s",
+		         job->comment ? job->comment : otherwise);
+	} else if (strchr("CF", *job->state)) {
+		sighting->fate =
+			FATE_CANCELLED; /* Deleted before it ran, unless it has a status. */
+		if (job->exit_status)
+			read_exit_status(job->exit_status, limits, sighting);
+	}
+}
+
+/* Long values are folded anywhere, even inside a word, by a newline and a tab. */
+static char *unfold(const char *text)
+{
+	struct buffer whole = { 0 };
+	for (const char *at = text; *at; at++)
+		if (at[0] == '\n' && at[1] == '\t')
+			at++;
+		else
+			buffer_add_char(&whole, *at);
+	return buffer_take(&whole);
+}
+
+static void read_attribute(const char *line, const char *label, const char **value)
+{
+	if (strncasecmp(line, label, strlen(label)) == 0)
+		*value = line + strlen(label);
+}
+
+static void read_status(const char *text, const struct limit_statuses *limits,
+                        struct sightings *sightings)
+{
+	cleanup_free char *whole = unfold(text);
+	cleanup_strings struct strings lines = { 0 };
+	strings_split(&lines, whole, "\n");
+	struct attributes job = { 0 };
+	vector_each (line, &lines) {
+		if (text_starts(*line, "Job Id: ")) {
+			add_sighting(&job, limits, sightings);
+			job = (struct attributes){ 0 };
+		}
+		read_attribute(*line, "Job Id: ", &job.id);
+		read_attribute(*line, "    job_state = ", &job.state);
+		read_attribute(*line, "    comment = ", &job.comment);
+		read_attribute(*line, "    exit_status = ", &job.exit_status);
+	}
+	add_sighting(&job, limits, sightings);
+}
+
+static void read_torque_status(const char *text, struct sightings *sightings)
+{
+	read_status(text, &(struct limit_statuses){ -11, -12, -10, -10 }, sightings);
+}
+
+static void read_pro_status(const char *text, struct sightings *sightings)
+{
+	read_status(text, &(struct limit_statuses){ -29, -28, -27, -26 }, sightings);
+}
+
+/* qstat fails if any one id is unknown, but has then still printed the others. */
+static bool only_misses_jobs(const struct capture *capture)
+{
+	const char *errors = buffer_text(&capture->err);
+	return capture->exit_code != UNKNOWN && phrase_meaning(setbacks, errors) == SETBACK_FINAL &&
+	       (strcasestr(errors, "Unknown Job Id") || strstr(errors, "Job has finished"));
+}
+
+static bool survey(struct site *site, const struct strings *ids, struct sightings *sightings,
+                   struct error *err)
+{
+	/* To PBS Pro, -x means finished jobs too; to Torque it means XML. */
+	bool with_history = site->dialect == &pbspro_dialect && !site->keeps_no_history;
+	cleanup_strings struct strings argv = { 0 };
+	strings_split(&argv, with_history ? "qstat -x -f" : "qstat -f", " ");
+	strings_add_all(&argv, ids);
+	cleanup_capture struct capture capture = { 0 };
+	bool answered = site_run(site, &argv, &capture, err) || only_misses_jobs(&capture);
+	if (with_history && strstr(buffer_text(&capture.err), "to maintain job history")) {
+		site->keeps_no_history = true; /* It exits with 0, having listed nothing. */
+		return survey(site, ids, sightings, err);
+	}
+	if (answered)
+		site->dialect->read_status(buffer_text(&capture.out), sightings);
+	return answered;
+}
+
+static bool find(struct site *site, const char *name, char **id, struct error *err)
+{
+	cleanup_strings struct strings argv = { 0 };
+	strings_split(&argv, "qselect -N", " ");
+	strings_add(&argv, name);
+	cleanup_capture struct capture capture = { 0 };
+	if (!site_run(site, &argv, &capture, err))
+		return false;
+	*id = cluster_id_read(buffer_text(&capture.out));
+	return true;
+}
+
+const struct dialect torque_dialect = {
+	.name = "torque",
+	.title = "Torque",
+	.prefix = "#PBS",
+	.submitter = "qsub",
+	.id_variable = "PBS_JOBID",
+	.folder_variable = "PBS_O_WORKDIR",
+	.reserved_options = "-t -I -z -C",
+	.has_gpu_file = true,
+	.add_directives = add_torque_directives,
+	.prepare_submit = prepare_torque_submit,
+	.setbacks = setbacks,
+	.read_status = read_torque_status,
+	.survey = survey,
+	.find = find,
+	.canceller = "qdel",
+};
+
+const struct dialect pbspro_dialect = {
+	.name = "pbspro",
+	.title = "PBS Pro",
+	.prefix = "#PBS",
+	.submitter = "qsub",
+	.id_variable = "PBS_JOBID",
+	.folder_variable = "PBS_O_WORKDIR",
+	.reserved_options = "-J -I -z -C",
+	.has_gpu_file = true,
+	.add_directives = add_pro_directives,
+	.prepare_submit = prepare_pro_submit,
+	.setbacks = setbacks,
+	.read_status = read_pro_status,
+	.survey = survey,
+	.find = find,
+	.canceller = "qdel",
+};

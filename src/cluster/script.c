@@ -1,0 +1,279 @@
+#include "cluster/script.h"
+
+#include "base/env.h"
+#include "base/fs.h"
+#include "base/text.h"
+#include "cluster/profile.h"
+#include "cluster/spool.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <string.h>
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
+
+/* Every scheduler refuses a script with a CRLF in it, and bash loses some of the others. */
+static bool is_control(char byte)
+{
+	return iscntrl((unsigned char)byte) && byte != '\n' && byte != '\t';
+}
+
+static bool has_control(const char *text)
+{
+	while (*text && !is_control(*text))
+		text++;
+	return *text;
+}
+
+static void add_word(struct buffer *out, const char *word)
+{
+	if (!has_control(word)) {
+		text_add_quoted(out, word);
+		return;
+	}
+	buffer_add(out, "$'");
+	for (const char *at = word; *at; at++)
+		if (is_control(*at) || *at == '\\' || *at == '\'')
+			buffer_printf(out, "\\x%02x", (unsigned char)*at);
+		else
+			buffer_add_char(out, *at);
+	buffer_add_char(out, '\'');
+}
+
+static void add_words(struct buffer *out, const struct strings *words)
+{
+	vector_each (word, words) {
+		buffer_add_char(out, ' ');
+		add_word(out, *word);
+	}
+}
+
+/* A line of `before`, the quoted word, and `after`. */
+static void add_line(struct buffer *out, const char *before, const char *word, const char *after)
+{
+	buffer_add(out, before);
+	add_word(out, word);
+	buffer_printf(out, "%s\n", after);
+}
+
+/* From NAME=VALUE. Passes over a name that the shell cannot have. */
+static void add_export(struct buffer *out, const char *assignment)
+{
+	int length = (int)strspn(assignment, NAME_CHARACTERS);
+	if (length == 0 || assignment[length] != '=' || isdigit((unsigned char)*assignment))
+		return;
+	buffer_printf(out, "export %.*s=", length, assignment);
+	add_line(out, "", assignment + length + 1, "");
+}
+
+static bool belongs_to_login(const char *assignment)
+{
+	static const char *const prefixes[] = {
+		"_=",           "BASH",     "CUDA_VISIBLE_DEVICES=",
+		"DBUS_",        "DISPLAY=", "ENVIRONMENT=",
+		"EUID=",        "HOST=",    "HOSTNAME=",
+		"KRB5CCNAME=",  "NCPUS=",   "OLDPWD=",
+		"PBS_",         "PPID=",    "PWD=",
+		"SHELLOPTS=",   "SHLVL=",   "SSH_",
+		"TMPDIR=",      "UID=",     "XDG_RUNTIME_DIR=",
+		"XDG_SESSION_",
+	};
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (text_starts(assignment, prefixes[i]))
+			return true;
+	return strstr(assignment, "=() {"); /* A function, as older releases of bash export it. */
+}
+
+char *script_environment(const struct strings *env)
+{
+	struct buffer out = { 0 };
+	vector_each (variable, env)
+		if (!belongs_to_login(*variable))
+			add_export(&out, *variable);
+	return buffer_take(&out);
+}
+
+static void add_directives(struct buffer *out, const struct order *order,
+                           const struct dialect *dialect)
+{
+	cleanup_free char *messages = spool_path(&order->ticket, SPOOL_MESSAGES);
+	struct needs needs = profile_needs(&order->profile, &order->launch.spec);
+	needs.name = order->ticket.name;
+	needs.output = path_name(messages); /* No scheduler can quote every path. */
+
+	cleanup_strings struct strings directives = { 0 };
+	dialect->add_directives(&needs, &directives);
+	profile_directives(&order->profile, dialect, &directives);
+	buffer_add(out, "#!/bin/bash\n");
+	vector_each (directive, &directives)
+		buffer_printf(out, "%s %s\n", dialect->prefix, *directive);
+}
+
+static void add_bookkeeping(struct buffer *out, const struct order *order,
+                            const struct dialect *dialect)
+{
+	cleanup_free char *files = spool_path(&order->ticket, "");
+	buffer_add(out, "\n# The log is written live, and the exit status is left for gslot.\n");
+	add_line(out, "gslot_log=", order->launch.log, "");
+	add_line(out, "gslot_files=", files, "");
+	buffer_printf(
+		out,
+		"gslot_note() { echo \"$1 $(command -p date +%%s%%3N) ${*:2}\" >>\"$gslot_files" SPOOL_STATUS
+		"\"; }\n"
+		"umask %03o\n"
+		"mkdir -p \"${gslot_log%%/*}/\" \"${gslot_files%%/*}\"\n"
+		"gslot_note started \"${%s:-none}\" \"$(uname -n)\"\n"
+		"trap 'gslot_note ended $?' EXIT\n"
+		"trap 'gslot_status=$?; gslot_note stopped; exit $gslot_status' TERM\n"
+		"exec </dev/null >>\"$gslot_log\" 2>&1 || exit\n",
+		(unsigned)order->launch.context.umask, dialect->id_variable);
+}
+
+static void add_gpus(struct buffer *out, const struct spec *spec, const struct dialect *dialect)
+{
+	buffer_add(out, "export CUDA_DEVICE_ORDER=PCI_BUS_ID\n");
+	if (spec->request.gpu_count == 0)
+		buffer_add(out, "export CUDA_VISIBLE_DEVICES=\n");
+	else if (dialect->has_gpu_file)
+		buffer_add(
+			out,
+			"# Keep to the GPUs granted, unless the scheduler has named them or hidden the others.\n"
+			"if [[ ! ${CUDA_VISIBLE_DEVICES+set} && -s $PBS_GPUFILE ]] &&\n"
+			"\t(($(timeout 60 nvidia-smi -L 2>/dev/null | grep -c ^GPU) != $(grep -c . \"$PBS_GPUFILE\"))); then\n"
+			"\texport CUDA_VISIBLE_DEVICES=$(grep -o '[0-9][0-9]*$' \"$PBS_GPUFILE\" | paste -sd,)\n"
+			"fi\n");
+}
+
+static void add_environment(struct buffer *out, const struct launch *launch,
+                            const struct dialect *dialect)
+{
+	static const char *const brought[] = { "PATH", "LD_LIBRARY_PATH", "CONDA_PREFIX",
+		                               "CONDA_DEFAULT_ENV", "VIRTUAL_ENV" };
+	const struct strings *env = &launch->context.env;
+	buffer_add(out, "\n# The submitter's environment.\n"
+	                "type module &>/dev/null || source /etc/profile\n");
+	if (!dialect->passes_environment)
+		buffer_add(out, "[[ ! -e $gslot_files" SPOOL_ENVIRONMENT " ]] || "
+		                "source \"$gslot_files" SPOOL_ENVIRONMENT "\"\n");
+	add_gpus(out, &launch->spec, dialect);
+	for (size_t i = 0; i < COUNT_OF(brought); i++) {
+		if (!env_get(env, brought[i]))
+			continue;
+		buffer_printf(out, "export %s=", brought[i]);
+		add_line(out, "", env_get(env, brought[i]), "");
+	}
+	buffer_printf(out, "export GSLOT_JOB_ID=%" PRId64 " GSLOT_ATTEMPT=%d\n", launch->job,
+	              launch->attempt);
+	if (!env_get(env, "PYTHONUNBUFFERED"))
+		buffer_add(out, "export PYTHONUNBUFFERED=1\n");
+	if (!env_get(env, "TF_FORCE_GPU_ALLOW_GROWTH"))
+		buffer_add(out, "export TF_FORCE_GPU_ALLOW_GROWTH=true\n");
+	if (!env_get(env, "MASTER_PORT") &&
+	    !env_get(env, "PET_MASTER_PORT")) /* Nodes are shared. */
+		buffer_printf(out,
+		              "export {,PET_}MASTER_PORT=$((20000 + 10#0${%s%%%%.*} %% 10000))\n",
+		              dialect->id_variable);
+	vector_each (variable, &launch->spec.env)
+		add_export(out, *variable);
+	add_line(out, "cd ", launch->context.cwd, " || exit");
+	buffer_printf(out, "export %s=$PWD\n", dialect->folder_variable);
+}
+
+/* `conda activate` needs conda's shell function, which only interactive shells define. */
+static void add_conda(struct buffer *out, const struct strings *env)
+{
+	const char *program = env_get(env, "CONDA_EXE");
+	if (!program)
+		return;
+	cleanup_free char *folder = path_folder(program);
+	cleanup_free char *root = path_folder(folder);
+	cleanup_free char *hook = path_join(root, "etc/profile.d/conda.sh");
+	add_line(out, "source ", hook, "");
+}
+
+static void add_setup(struct buffer *out, const struct order *order)
+{
+	const struct cluster_profile *profile = &order->profile;
+	cleanup_strings struct strings modules = { 0 };
+	strings_split(&modules, profile->modules ? profile->modules : "", ", \t\n");
+	if (!modules.count && !profile->setup)
+		return;
+
+	/* set -e would also stop at what fails harmlessly inside a sourced file. */
+	buffer_add(out, "\n# The profile's set-up. A line that fails ends the job.\n"
+	                "trap '((${#BASH_SOURCE[@]} > 1)) || exit 1' ERR\n");
+	if (modules.count) {
+		buffer_add(out, "module load");
+		add_words(out, &modules);
+		buffer_add_char(out, '\n');
+	}
+	if (profile->setup && strstr(profile->setup, "conda activate") &&
+	    !strstr(profile->setup, "conda.sh"))
+		add_conda(out, &order->launch.context.env);
+	if (profile->setup)
+		buffer_printf(out, "%s\n", profile->setup);
+	buffer_add(out, "trap - ERR\n");
+}
+
+static void add_record(struct buffer *out, const struct launch *launch)
+{
+	if (text_starts(launch->log, "/dev/"))
+		return;
+	buffer_add(out, "\n# What the job saw, for its owner's eyes only.\n"
+	                "(umask 077; rm -f \"$gslot_log" NODE_RECORD_SUFFIX "\"; "
+	                "{ timeout 60 nvidia-smi; env; true; } &>\"$gslot_log" NODE_RECORD_SUFFIX
+	                "\")\n");
+}
+
+static void add_commands_file(struct buffer *out, const struct launch *launch)
+{
+	const struct spec *spec = &launch->spec;
+	cleanup_free char *text =
+		xasprintf("%s%s", launch->passages ? launch->passages : "",
+	                  spec->form == FORM_SHELL && spec->text ? spec->text : "");
+	const char *target = "\"$gslot_files" SPOOL_COMMANDS "\"";
+	if (has_control(text)) {
+		buffer_printf(out, "printf %%s >%s ", target);
+		add_line(out, "", text, " || exit");
+		return;
+	}
+	cleanup_buffer struct buffer end = { 0 };
+	buffer_add(&end, "END_OF_JOB");
+	for (uint64_t hash = HASH_START; strstr(text, buffer_text(&end));) {
+		hash = hash_text(hash, text);
+		buffer_printf(&end, "_%" PRIX64, hash);
+	}
+	buffer_printf(out, "cat >%s <<'%s' || exit\n%s%s%s\n", target, buffer_text(&end), text,
+	              text_ends(text, "\n") ? "" : "\n", buffer_text(&end));
+}
+
+static void add_command(struct buffer *out, const struct launch *launch)
+{
+	const struct spec *spec = &launch->spec;
+	buffer_add_char(out, '\n');
+	if (spec->form != FORM_ARGS)
+		add_commands_file(out, launch);
+
+	/* As with exec, the first word names a program, even if bash has another meaning for it. */
+	buffer_add(out, "gslot_note ready\n(exec --");
+	if (spec->form == FORM_SHELL)
+		buffer_add(out, " bash");
+	if (spec->form == FORM_SCRIPT)
+		add_words(out, &spec->interpreter);
+	if (spec->form != FORM_ARGS)
+		buffer_add(out, " \"$gslot_files" SPOOL_COMMANDS "\"");
+	add_words(out, &spec->argv);
+	buffer_add(out, ")\n");
+}
+
+char *script_write(const struct order *order, const struct dialect *dialect)
+{
+	struct buffer out = { 0 };
+	add_directives(&out, order, dialect);
+	add_bookkeeping(&out, order, dialect);
+	add_environment(&out, &order->launch, dialect);
+	add_setup(&out, order);
+	add_record(&out, &order->launch);
+	add_command(&out, &order->launch);
+	return buffer_take(&out);
+}

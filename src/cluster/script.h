@@ -1,0 +1,17 @@
+/* script.h: the batch script for one attempt. It needs only bash 4.2 on the node, not gslot. */
+#pragma once
+
+#include "cluster/dialect.h"
+#include "cluster/order.h"
+
+/* After the log's path: where the script records nvidia-smi and its environment. */
+#define NODE_RECORD_SUFFIX ".env"
+
+/* The order must have passed destination_check() and profile_check(). */
+char *script_write(const struct order *order, const struct dialect *dialect);
+
+/*
+ * The submitter's variables, but for those that describe the login node, as lines for the script
+ * to source. qsub -V would show them to everyone who runs qstat -f.
+ */
+char *script_environment(const struct strings *env);

@@ -1,0 +1,186 @@
+#include "cluster/site.h"
+
+#include "base/env.h"
+#include "base/fs.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#define MOST_MESSAGE_LINES 3
+
+static bool has_program(const struct strings *env, const char *name)
+{
+	cleanup_free char *path = fs_find_program(name, env_get(env, "PATH"));
+	return path;
+}
+
+uint64_t site_key(const struct strings *env)
+{
+	static const char *const programs[] = { "sbatch", "qsub" };
+	static const char *const variables[] = { "SLURM_CONF",     "SLURM_CONF_SERVER",
+		                                 "SLURM_CLUSTERS", "PBS_DEFAULT",
+		                                 "PBS_SERVER",     "PBS_CONF_FILE" };
+	uint64_t key = HASH_START;
+	for (size_t i = 0; i < COUNT_OF(programs); i++) {
+		cleanup_free char *path = fs_find_program(programs[i], env_get(env, "PATH"));
+		key = hash_text(key, path);
+	}
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		key = hash_text(key, env_get(env, variables[i]));
+	return key;
+}
+
+/* A submission that outlived us could arrive after our successor has looked for it. */
+static bool end_with_parent(const void *unused)
+{
+	(void)unused;
+	return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
+}
+
+/* The first lines of its errors, on one line. A usage text says nothing of the cause. */
+static char *complaint_of(const struct capture *capture)
+{
+	cleanup_strings struct strings lines = { 0 };
+	strings_split(&lines, buffer_text(&capture->err), "\r\n");
+	struct buffer complaint = { 0 };
+	for (size_t i = 0; i < MIN(lines.count, MOST_MESSAGE_LINES); i++) {
+		if (strncasecmp(lines.items[i], "usage:", strlen("usage:")) == 0)
+			break;
+		buffer_separate(&complaint, "; ");
+		buffer_add(&complaint, text_trim(lines.items[i]));
+	}
+	return buffer_take(&complaint);
+}
+
+static bool run_in(const char *folder, struct strings *env, int64_t patience, struct strings *argv,
+                   struct capture *capture, struct error *err)
+{
+	const char *name = argv->items[0];
+	cleanup_free char *program = fs_find_program(name, env_get(env, "PATH"));
+	capture->exit_code = UNKNOWN;
+	if (!program)
+		return refuse(err, "%s is not on the submitter's PATH", name);
+	struct spawn spawn = {
+		.program = program,
+		.argv = strings_argv(argv),
+		.env = strings_argv(env),
+		.cwd = folder,
+		.prepare = end_with_parent,
+	};
+	if (!spawn_capture(&spawn, NULL, patience, capture, err))
+		return false;
+	if (capture->exit_code == 0)
+		return true;
+	if (capture->timed_out)
+		return failure(err, "%s did not answer within %s", name,
+		               format_duration(patience).text);
+	cleanup_free char *complaint = complaint_of(capture);
+	return *complaint ? failure(err, "%s", complaint) : failure(err, "%s failed", name);
+}
+
+bool site_run(const struct site *site, struct strings *argv, struct capture *capture,
+              struct error *err)
+{
+	/* The user's own defaults for these commands would filter what we ask about. */
+	cleanup_strings struct strings env = { 0 };
+	vector_each (variable, &site->env)
+		if (!text_starts(*variable, "SQUEUE_") && !text_starts(*variable, "SCANCEL_"))
+			strings_add(&env, *variable);
+	return run_in("/", &env, site->patience, argv, capture, err);
+}
+
+static bool identify_pbs(struct site *site, const struct dialect *claimed, struct error *err)
+{
+	cleanup_strings struct strings argv = { 0 };
+	strings_split(&argv, "qstat --version", " ");
+	cleanup_capture struct capture capture = { 0 };
+	site_run(site, &argv, &capture, err);
+	if (capture.exit_code == UNKNOWN)
+		return false;
+	cleanup_free char *version = /* Older releases of Torque print it as an error. */
+		xasprintf("%s%s", buffer_text(&capture.out), buffer_text(&capture.err));
+	const struct dialect *found = dialect_of_pbs(version);
+	if (!found && has_program(&site->env, "sbatch") && strstr(version, "Unknown option"))
+		return refuse(err, "this qsub is Slurm's imitation of PBS; use slurm instead");
+	if (found && claimed && found != claimed)
+		return refuse(err, "this cluster runs %s, not %s; use %s or pbs instead",
+		              found->title, claimed->title, found->name);
+	site->dialect = found ? found : claimed;
+	return site->dialect ||
+	       refuse(err,
+	              "'qstat --version' does not tell which PBS this is; say torque or pbspro");
+}
+
+static bool identify(struct site *site, const char *kind, struct error *err)
+{
+	const struct dialect *claimed = dialect_named(kind);
+	if (claimed == &slurm_dialect || (!kind && has_program(&site->env, "sbatch"))) {
+		site->dialect = &slurm_dialect;
+		if (has_program(&site->env, "sbatch"))
+			return true;
+	} else if (has_program(&site->env, "qsub")) {
+		return identify_pbs(site, claimed, err);
+	}
+	const char *missing = site->dialect ? "sbatch" : "qsub";
+	return refuse(err, "there is no %s on PATH; submit from the cluster's login node",
+	              kind ? missing : "sbatch or qsub");
+}
+
+bool site_open(struct site *site, const char *kind, const struct strings *env, int64_t patience,
+               struct error *err)
+{
+	*site = (struct site){ .patience = patience };
+	strings_add_all(&site->env, env);
+	if (identify(site, kind, err))
+		return true;
+	site_close(site);
+	return false;
+}
+
+void site_close(struct site *site)
+{
+	strings_free(&site->env);
+	site->dialect = NULL;
+}
+
+char *site_submit(const struct site *site, const struct needs *needs, const struct strings *env,
+                  const char *script, enum setback *setback, struct error *err)
+{
+	const struct dialect *dialect = site->dialect;
+	cleanup_strings struct strings argv = { 0 };
+	cleanup_strings struct strings own_env = { 0 };
+	strings_add(&argv, dialect->submitter);
+	strings_add_all(&own_env, env);
+	env_unset(&own_env, "CUDA_VISIBLE_DEVICES");
+	dialect->prepare_submit(needs, &argv, &own_env);
+	strings_add(&argv, script);
+
+	cleanup_free char *folder = path_folder(script);
+	env_set(&own_env, "PWD", folder); /* qsub believes it. */
+	cleanup_capture struct capture capture = { 0 };
+	*setback = SETBACK_UNSURE;
+	if (run_in(folder, &own_env, site->patience, &argv, &capture, err)) {
+		char *id = cluster_id_read(buffer_text(&capture.out));
+		if (!id)
+			error_set(err, ERROR_FAILED, "%s printed no job id", dialect->submitter);
+		return id;
+	}
+	if (capture.exit_code != UNKNOWN)
+		*setback =
+			(enum setback)phrase_meaning(dialect->setbacks, buffer_text(&capture.err));
+	else if (err->code != ERROR_FAILED && err->code != EAGAIN && err->code != ENOMEM)
+		*setback = SETBACK_FINAL; /* It cannot be run. */
+	return NULL;
+}
+
+bool site_cancel(const struct site *site, const struct strings *ids, struct error *err)
+{
+	cleanup_strings struct strings argv = { 0 };
+	strings_add(&argv, site->dialect->canceller);
+	strings_add_all(&argv, ids);
+	cleanup_capture struct capture capture = { 0 };
+	return site_run(site, &argv, &capture, err);
+}

@@ -1,0 +1,34 @@
+/* site.h: a scheduler, as one submitter's environment reaches it. Its commands block. */
+#pragma once
+
+#include "cluster/dialect.h"
+
+struct site {
+	const struct dialect *dialect;
+	struct strings env;
+	int64_t patience; /* For each command. */
+	bool keeps_no_history;
+};
+
+/* Equal for environments that reach the same scheduler. */
+uint64_t site_key(const struct strings *env);
+
+/*
+ * Finds the scheduler that `kind` stands for: a dialect's name, "pbs", or NULL for any. Refuses one
+ * that is not there, and one PBS for the other, since Torque takes PBS Pro's request for GPUs and
+ * grants none. Any other failure may pass.
+ */
+bool site_open(struct site *site, const char *kind, const struct strings *env, int64_t patience,
+               struct error *err);
+void site_close(struct site *site);
+
+/* Fails unless it exits with 0, with its own message. `capture` is filled in either way. */
+bool site_run(const struct site *site, struct strings *argv, struct capture *capture,
+              struct error *err);
+
+/* Submits a script from its own folder, with the job's own `env`. NULL on a setback. */
+char *site_submit(const struct site *site, const struct needs *needs, const struct strings *env,
+                  const char *script, enum setback *setback, struct error *err);
+
+/* Fails also for a job that has just ended, so only a survey tells whether it worked. */
+bool site_cancel(const struct site *site, const struct strings *ids, struct error *err);

@@ -1,0 +1,191 @@
+#include "cluster/site.h"
+
+#include "base/env.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* Widths, since older releases take no separator. */
+#define STATUS_COLUMNS "--Format=JobID:24,State:24,exit_code:16,Reason:190"
+
+static void add_directives(const struct needs *needs, struct strings *directives)
+{
+	cleanup_free char *time = format_walltime(needs->time);
+	strings_printf(directives, "--job-name=%s", needs->name);
+	if (needs->queue)
+		strings_printf(directives, "--partition=%s", needs->queue);
+	if (needs->account)
+		strings_printf(directives, "--account=%s", needs->account);
+	strings_add(directives, "--nodes=1");
+	if (needs->gpus && needs->gpu_type)
+		strings_printf(directives, "--gres=gpu:%s:%d", needs->gpu_type, needs->gpus);
+	else if (needs->gpus)
+		strings_printf(directives, "--gres=gpu:%d", needs->gpus);
+	if (needs->cpus)
+		strings_printf(directives, "--cpus-per-task=%" PRId64, needs->cpus);
+	if (needs->host_mem_mib % 1024)
+		strings_printf(directives, "--mem=%" PRId64 "M", needs->host_mem_mib);
+	else if (needs->host_mem_mib)
+		strings_printf(directives, "--mem=%" PRId64 "G", needs->host_mem_mib / 1024);
+	if (needs->time)
+		strings_printf(directives, "--time=%s", time);
+	strings_printf(directives, "--output=%s", needs->output);
+	strings_add(directives, "--no-requeue");
+	strings_add(directives, "--ignore-pbs");
+}
+
+static void prepare_submit(const struct needs *needs, struct strings *argv, struct strings *env)
+{
+	const char *const overriding[] = {
+		"SBATCH_ARRAY_INX",
+		"SBATCH_CLUSTERS",
+		"SBATCH_ERROR",
+		"SBATCH_EXPORT",
+		"SBATCH_GPUS",
+		"SBATCH_GPUS_PER_NODE",
+		"SBATCH_GRES",
+		"SBATCH_OUTPUT",
+		"SBATCH_REQUEUE",
+		"SBATCH_WAIT",
+		needs->queue ? "SBATCH_PARTITION" : NULL,
+		needs->account ? "SBATCH_ACCOUNT" : NULL,
+		needs->host_mem_mib ? "SBATCH_MEM_PER_NODE" : NULL,
+		needs->host_mem_mib ? "SBATCH_MEM_PER_CPU" : NULL,
+		needs->time ? "SBATCH_TIMELIMIT" : NULL,
+	};
+	for (size_t i = 0; i < COUNT_OF(overriding); i++)
+		if (overriding[i])
+			env_unset(env, overriding[i]);
+	strings_add(argv, "--parsable");
+	strings_add(argv, "--ignore-pbs");
+	strings_printf(argv, "--job-name=%s", needs->name);
+}
+
+static const struct phrase setbacks[] = {
+	/* One sentence serves for every limit of an account; the line before it may say which. */
+	{ "SubmitJob", SETBACK_FULL },
+	{ "PerJob", SETBACK_FINAL },
+	{ "PerNode", SETBACK_FINAL },
+	{ "QOSMin", SETBACK_FINAL },
+	{ "violates accounting/QOS policy", SETBACK_FULL },
+	{ "MaxJobCount", SETBACK_FULL },
+	{ "Rate limit exceeded", SETBACK_FULL },
+	{ "temporarily", SETBACK_UNSURE },
+	{ "Unable to contact slurm controller", SETBACK_UNSURE },
+	{ "timed out", SETBACK_UNSURE },
+	{ "Zero Bytes were transmitted", SETBACK_UNSURE },
+	{ "connection failure", SETBACK_UNSURE },
+	{ "send failure", SETBACK_UNSURE },
+	{ "receive failure", SETBACK_UNSURE },
+	{ "Connection refused", SETBACK_UNSURE },
+	{ "Connection reset", SETBACK_UNSURE },
+	{ "standby mode", SETBACK_UNSURE },
+	{ "shutting down", SETBACK_UNSURE },
+	{ NULL, SETBACK_FINAL },
+};
+
+static enum fate fate_of(const char *state)
+{
+	static const struct phrase fates[] = {
+		{ "PENDING", FATE_PENDING },
+		{ "COMPLETED", FATE_FINISHED },
+		{ "FAILED", FATE_FINISHED },
+		{ "CANCELLED", FATE_CANCELLED },
+		{ "TIMEOUT", FATE_TIMEOUT },
+		{ "DEADLINE", FATE_TIMEOUT },
+		{ "OUT_OF_MEMORY", FATE_OUT_OF_MEMORY },
+		{ "BOOT_FAIL", FATE_NOT_STARTED },
+		{ "NODE_FAIL", FATE_INTERRUPTED },
+		{ "PREEMPTED", FATE_INTERRUPTED },
+		{ NULL, FATE_ACTIVE },
+	};
+	return (enum fate)phrase_meaning(fates, state);
+}
+
+/* Up to 22.05 it is a raw wait status, such as 768; since then "3:0". */
+static void read_exit_code(const char *text, struct sighting *sighting)
+{
+	char *rest;
+	int first = (int)(strtol(text, &rest, 10) & 0xffff);
+	bool raw = *rest != ':';
+	sighting->signal = raw ? WTERMSIG(first) : (int)(strtol(rest + 1, NULL, 10) & 0x7f);
+	if (!sighting->signal)
+		sighting->exit_code = raw ? WEXITSTATUS(first) : first;
+}
+
+static void read_status(const char *text, struct sightings *sightings)
+{
+	cleanup_strings struct strings lines = { 0 };
+	strings_split(&lines, text, "\n");
+	vector_each (line, &lines) {
+		char id[32], state[32], code[32];
+		int reason_at = 0;
+		if (sscanf(*line, "%31s %31s %31s %n", id, state, code, &reason_at) != 3 ||
+		    !text_is_digits(id) || cluster_id_number(id) == UNKNOWN)
+			continue;
+		struct sighting *sighting = vector_add(sightings);
+		*sighting = (struct sighting){ cluster_id_number(id), fate_of(state), UNKNOWN };
+		const char *words = text_trim(*line + reason_at);
+		if (fate_is_final(sighting->fate)) {
+			read_exit_code(code, sighting);
+			words = state;
+		}
+		if (!text_equal(words, "None"))
+			snprintf(sighting->words, sizeof sighting->words, "%s", words);
+	}
+}
+
+/* By user, for which the controller has a cheap request; a list of ids makes it send every job. */
+static bool list_own(struct site *site, const char *name, struct sightings *sightings,
+                     struct error *err)
+{
+	cleanup_strings struct strings argv = { 0 };
+	strings_split(&argv, "squeue --noheader --all --states=all " STATUS_COLUMNS, " ");
+	strings_printf(&argv, "--user=%u", getuid());
+	if (name)
+		strings_printf(&argv, "--name=%s", name);
+	cleanup_capture struct capture capture = { 0 };
+	if (!site_run(site, &argv, &capture, err))
+		return false;
+	read_status(buffer_text(&capture.out), sightings);
+	return true;
+}
+
+static bool survey(struct site *site, const struct strings *ids, struct sightings *sightings,
+                   struct error *err)
+{
+	(void)ids;
+	return list_own(site, NULL, sightings, err);
+}
+
+static bool find(struct site *site, const char *name, char **id, struct error *err)
+{
+	cleanup_vector struct sightings found = { 0 };
+	if (!list_own(site, name, &found, err))
+		return false;
+	*id = found.count ? xstrdup(format_integer(found.items[0].number).text) : NULL;
+	return true;
+}
+
+const struct dialect slurm_dialect = {
+	.name = "slurm",
+	.title = "Slurm",
+	.prefix = "#SBATCH",
+	.submitter = "sbatch",
+	.id_variable = "SLURM_JOB_ID",
+	.folder_variable = "SLURM_SUBMIT_DIR",
+	.reserved_options = "-a --array -M --cluster --clusters -W --wait --wrap --test-only",
+	.passes_environment = true,
+	.add_directives = add_directives,
+	.prepare_submit = prepare_submit,
+	.setbacks = setbacks,
+	.read_status = read_status,
+	.survey = survey,
+	.find = find,
+	.canceller = "scancel",
+};

@@ -1,0 +1,63 @@
+/* stay.h: one attempt's stay at a cluster, as the agent follows it. Nothing here runs a command. */
+#pragma once
+
+#include "cluster/outcome.h"
+
+enum stage {
+	STAGE_UNSENT,
+	STAGE_UNSURE, /* It may have been sent, so it must be looked for first. */
+	STAGE_SENT,
+};
+
+struct stay {
+	struct order order;
+	uint64_t site; /* Equal for stays at the same scheduler. */
+	enum stage stage;
+	bool prepared; /* Its files are in the spool. */
+	int setbacks;
+
+	struct trail trail;
+	struct sighting sighting;
+	int64_t forgotten_at; /* When the scheduler first did not know it, on the boot clock. */
+	char *trouble;        /* Why the latest survey failed, or NULL. */
+	bool cancel_sent;
+	bool awaited; /* A survey has been hurried for its end. */
+
+	struct progress progress;
+	bool has_news;  /* The progress has changed since the daemon was told. */
+	bool dismissed; /* The daemon has stored its result. */
+};
+
+/* Takes the order over, and picks up where an earlier agent left off. */
+struct stay *stay_new(struct order *order);
+void stay_free(struct stay *stay);
+
+static inline bool stay_has_ended(const struct stay *stay)
+{
+	return stay->progress.result.ended_at;
+}
+
+/* Whether the scheduler may hold it. That lasts a little longer than the job. */
+static inline bool stay_takes_room(const struct stay *stay)
+{
+	if (stay->stage == STAGE_SENT)
+		return !fate_is_final(stay->sighting.fate);
+	return stay->stage == STAGE_UNSURE;
+}
+
+/* Makes way for its log and fills the spool, unless that has been done. */
+bool stay_prepare(struct stay *stay, const struct dialect *dialect, struct error *err);
+
+void stay_sent(struct stay *stay, const char *id);
+
+/* Says why it waits. */
+void stay_explain(struct stay *stay, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Ends one that was never submitted. */
+void stay_refuse(struct stay *stay, const char *why);
+
+/* Takes in a survey's answer. NULL: it was not listed. */
+void stay_sighted(struct stay *stay, const struct sighting *sighting);
+
+/* Reads its status file, and brings its progress up to date. */
+void stay_review(struct stay *stay);
