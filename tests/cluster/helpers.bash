@@ -1,0 +1,63 @@
+# For tests of cluster jobs, after ../e2e/helpers.bash.
+# shellcheck shell=bash
+
+CLUSTER_TESTS=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
+
+# use_pbs torque|pbspro [BEHAVIOUR]...: a stand-in PBS (see pbs/standin.py), and the profile `hpc`.
+use_pbs() {
+	export STANDIN_PBS=$TEST_ROOT/pbs PATH=$CLUSTER_TESTS/pbs/bin:$PATH
+	mkdir "$STANDIN_PBS"
+	[[ $1 == torque ]] || pbs_is pro
+	pbs_is "${@:2}"
+	profile "kind = $1" 'poll = 0.2s'
+}
+
+pbs_is() {
+	local behaviour
+	for behaviour in "$@"; do
+		touch "$STANDIN_PBS/$behaviour"
+	done
+}
+
+pbs_is_not() {
+	rm "$STANDIN_PBS/$1"
+}
+
+# pbs_calls PATTERN: how many command lines began like this.
+pbs_calls() {
+	grep -c "^$1" "$STANDIN_PBS/calls" || true
+}
+
+# profile 'KEY = VALUE'...: before the daemon starts.
+profile() {
+	printf 'cluster.hpc.%s\n' "$@" >>"$GSLOT_HOME/config"
+}
+
+# has_field ID FIELD PATTERN
+has_field() {
+	# shellcheck disable=SC2053 # It is a pattern.
+	[[ $(job_field "$1" "$2") == $3 ]]
+}
+
+# ends_as ID STATE REASON EXIT-CODE
+ends_as() {
+	await_state "$1" "$2"
+	[[ $(gslot show --json "$1" | jq -r '"\(.reason) \(.exit_code)"') == "$3 $4" ]] ||
+		fail "$(gslot show --json "$1")"
+}
+
+await_submission() {
+	eventually has_field "$1" cluster_id '[0-9]*'
+}
+
+kill_daemon() {
+	local pid
+	pid=$(daemon_pid)
+	kill -KILL "$pid"
+	eventually is_gone "$pid"
+}
+
+# The shell text of a job that runs until the test makes this file.
+until_file() {
+	echo "until [ -e $PWD/$1 ]; do sleep 0.05; done"
+}
