@@ -29,7 +29,7 @@ bench: programs ## Measure speed beside task-spooler
 	@scripts/deps demo bench -- bench/run $(ARGS)
 
 test-gpu: programs ## Run the checks that need a real GPU
-	@scripts/deps test -- tests/gpu/run $(ARGS)
+	@scripts/deps -- tests/gpu/run $(ARGS)
 
 test-cluster: programs ## Run the checks against a private Slurm
 	@scripts/deps test cluster -- tests/cluster/run $(ARGS)
