@@ -159,6 +159,7 @@ static enum survey_outlook collect_gpu(struct survey *survey, struct post *post,
 {
 	if (!worker_await(post->worker, 0)) {
 		vector_push(&reading->gpus, gpu_reading_copy(&post->identity));
+		vector_last(&reading->gpus)->hung = true;
 		vector_last(&reading->gpus)->fault = xstrdup(
 			reading->starting ? "it has not answered yet; it may be starting, or hung"
 					  : "hung: it does not answer");

@@ -8,13 +8,14 @@ DEFINE_SCHEMA(gpu_process, FIELD(gpu_process, pid), FIELD_UNKNOWN(gpu_process, u
               FIELD_LIST(gpu_process, lineage, process_id));
 
 DEFINE_SCHEMA(gpu_reading, FIELD(gpu_reading, index), FIELD(gpu_reading, uuid),
-              FIELD(gpu_reading, name), FIELD(gpu_reading, fault), FIELD(gpu_reading, exclusive),
-              FIELD(gpu_reading, unified), FIELD(gpu_reading, pci_address),
-              FIELD(gpu_reading, mode), FIELD_UNKNOWN(gpu_reading, capability),
-              FIELD_UNKNOWN(gpu_reading, total_mib), FIELD_UNKNOWN(gpu_reading, usable_mib),
-              FIELD_UNKNOWN(gpu_reading, used_mib), FIELD_UNKNOWN(gpu_reading, free_mib),
-              FIELD_UNKNOWN(gpu_reading, util_percent), FIELD_UNKNOWN(gpu_reading, temperature_c),
-              FIELD_UNKNOWN(gpu_reading, power_w), FIELD_UNKNOWN(gpu_reading, power_limit_w),
+              FIELD(gpu_reading, name), FIELD(gpu_reading, fault), FIELD(gpu_reading, hung),
+              FIELD(gpu_reading, exclusive), FIELD(gpu_reading, unified),
+              FIELD(gpu_reading, pci_address), FIELD(gpu_reading, mode),
+              FIELD_UNKNOWN(gpu_reading, capability), FIELD_UNKNOWN(gpu_reading, total_mib),
+              FIELD_UNKNOWN(gpu_reading, usable_mib), FIELD_UNKNOWN(gpu_reading, used_mib),
+              FIELD_UNKNOWN(gpu_reading, free_mib), FIELD_UNKNOWN(gpu_reading, util_percent),
+              FIELD_UNKNOWN(gpu_reading, temperature_c), FIELD_UNKNOWN(gpu_reading, power_w),
+              FIELD_UNKNOWN(gpu_reading, power_limit_w),
               FIELD_LIST(gpu_reading, processes, gpu_process),
               FIELD_LIST(gpu_reading, successors, gpu_process));
 

@@ -24,6 +24,7 @@ struct gpu_reading {
 	char *uuid; /* NULL only with a fault. */
 	char *name;
 	char *fault;    /* Why it cannot be used, or NULL. */
+	bool hung;      /* The fault is that it does not answer. */
 	bool exclusive; /* Its compute mode allows one process. */
 	bool unified;   /* It shares the host's memory, so only its processes count as use. */
 

@@ -1,0 +1,101 @@
+#include "cli/command.h"
+
+#include "base/fs.h"
+#include "host/doctor.h"
+#include "ipc/client.h"
+#include "logs/file.h"
+#include "view/terminal.h"
+
+#include <unistd.h>
+
+static const struct option doctor_options[] = {
+	{ "log", 0, "FILE", "Explain the failure in this log, which need not be a job's" },
+	{ "python", 0, "PATH",
+	  "Also check this interpreter's (default: python) PyTorch, TensorFlow and JAX",
+	  .optional = true },
+	{ 0 },
+};
+
+static bool check_machine(const struct invocation *invocation, struct findings *findings,
+                          struct error *err)
+{
+	LOCAL(portrait, portrait);
+	if (has_option(invocation, "python") &&
+	    !python_survey(option_value(invocation, "python"), &portrait.python, err))
+		return false;
+	portrait_take(&portrait);
+	doctor_check_cuda(&portrait, findings);
+	doctor_check_footing(findings);
+	return true;
+}
+
+static bool check_log(const char *log, struct findings *findings, struct error *err)
+{
+	cleanup_close int fd = log_open(log);
+	if (fd < 0 && errno == EINVAL)
+		return refuse(err, "%s is not a regular file; save the output to one first", log);
+	if (fd < 0) {
+		error_from_errno(err, "cannot read %s", log);
+		err->code = ERROR_REFUSED;
+		return false;
+	}
+	cleanup_free char *cwd = getcwd(NULL, 0);
+	doctor_check_log(log, cwd, findings);
+	return true;
+}
+
+static bool check_job(const struct invocation *invocation, struct findings *findings,
+                      struct error *err)
+{
+	LOCAL(selection, selection);
+	LOCAL(job_report, shown);
+	if (!invocation_selection(invocation, &selection, err) ||
+	    !queue_show(&selection, &shown, err))
+		return false;
+	doctor_check_job(&shown.job, findings);
+	return true;
+}
+
+static bool check(const struct invocation *invocation, struct findings *findings, struct error *err)
+{
+	if (invocation->operands.count > 0)
+		return check_job(invocation, findings, err);
+	if (has_option(invocation, "log"))
+		return check_log(option_value(invocation, "log"), findings, err);
+	return check_machine(invocation, findings, err);
+}
+
+static int run_doctor(const struct invocation *invocation)
+{
+	if ((invocation->operands.count > 0) + has_option(invocation, "log") +
+	            has_option(invocation, "python") >
+	    1)
+		return report_usage(invocation, "give only one of JOB, --log and --python");
+	struct error err;
+	CLEANUP(findings_free) struct findings findings = { 0 };
+	if (!check(invocation, &findings, &err))
+		return report(&err);
+
+	if (has_option(invocation, "json")) {
+		json_print(findings_json(&findings));
+	} else {
+		cleanup_lines struct lines lines = { 0 };
+		findings_render(&findings, terminal_of(STDOUT_FILENO).columns, &lines);
+		lines_print(&lines, stdout);
+	}
+	return findings_worst(&findings) == VERDICT_FAILURE ? EXIT_FAILED : EXIT_OK;
+}
+
+const struct command cmd_doctor = {
+	.name = "doctor",
+	.group = GROUP_MACHINE,
+	.summary = "Find what is wrong with this machine, or why a job failed",
+	.usage = "[--python [PATH]] [--json]\n[--json] JOB\n[--json] --log FILE",
+	.description =
+		"Checks the driver, the library path, CUDA_VISIBLE_DEVICES, the toolkit and gslot's own folders and daemon. Each check is ok, a warning or a failure, with the cause and a cure. It changes nothing, and exits 1 on a failure.\n\n"
+		"Given a job or a log, it explains the failure there. For a missing library it looks for that exact version in CUDA folders, conda environments, pip's packages and environment modules, and prints the line that makes it loadable.",
+	.examples = "gslot doctor --python\ngslot doctor 7\ngslot doctor --log nohup.out",
+	.options = { doctor_options, json_option },
+	.operands = OPERANDS_JOBS,
+	.run = run_doctor,
+};

@@ -1,0 +1,28 @@
+/* cause.h: what a CUDA program's messages say is wrong with its set-up. */
+#pragma once
+
+#include "base/record.h"
+#include "model/job.h"
+
+struct cause {
+	char *text; /* One line; NULL if none was found. */
+	char *cure;
+	char *evidence; /* The line that shows it. */
+	char *library;  /* A file that is missing and worth looking for, or NULL. */
+	bool fatal;     /* Otherwise the program carried on, without its GPU. */
+};
+
+DECLARE_RECORD(cause);
+
+/* Each fills a new cause, and returns whether it found one. */
+bool cause_of_message(const char *message, struct cause *cause);
+bool cause_of_failure(const char *log, struct cause *cause);
+
+/* Frameworks announce this as they start, so the log's beginning is read too. */
+bool cause_of_cpu_fallback(const char *log, struct cause *cause);
+
+/* The text of a failure's cause, else of a fall-back's, else NULL. */
+char *cause_in_log(const char *log);
+
+/* The same; but only a failed job has a failure, and only one that had GPUs a fall-back. */
+char *cause_of_job(const struct job *job);

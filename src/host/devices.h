@@ -1,0 +1,34 @@
+/* devices.h: which GPUs a CUDA program would see from here, and in what order. */
+#pragma once
+
+#include "model/reading.h"
+
+#define DEVICES_COMMAND "_cuda"
+#define CUDA_NO_DEVICE 100
+
+struct devices {
+	bool asked;
+	int status;           /* CUDA's code, or UNKNOWN if it gave none. */
+	char *fault;          /* Why there are none, or NULL. */
+	struct strings uuids; /* Of cuda:0, cuda:1 and so on. */
+};
+
+DECLARE_RECORD(devices);
+
+/*
+ * Asks CUDA's own library, in a process of its own, as only it knows its default order. It is not
+ * asked unless the driver works and no GPU hangs.
+ */
+void devices_survey(const struct reading *reading, struct devices *devices);
+
+/* That process: prints the record. */
+void devices_print_own(void);
+
+/* The GPU that has this UUID, or NULL, as for a part of a MIG GPU. */
+const struct gpu_reading *devices_find_gpu(const struct reading *reading, const char *uuid);
+
+/*
+ * Goes through a value of CUDA_VISIBLE_DEVICES as the driver does. Returns how many GPUs it
+ * selects, and in *flaw a sentence on what the driver passes over, or NULL.
+ */
+int devices_count_visible(const char *value, const struct reading *reading, char **flaw);

@@ -1,0 +1,39 @@
+/* finding.h: what one of the doctor's checks has found. */
+#pragma once
+
+#include "base/record.h"
+#include "view/json.h"
+#include "view/line.h"
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_WARNING,
+	VERDICT_FAILURE,
+};
+
+struct finding {
+	char *check; /* One word, which users' programs may rely on. */
+	enum verdict verdict;
+	char *message;
+	char *evidence;          /* The line of a log that shows it, or NULL. */
+	char *cure;              /* Sentences, or NULL. */
+	struct strings commands; /* For the shell, as the cure describes. */
+};
+
+DECLARE_RECORD(finding);
+
+struct findings {
+	VECTOR(struct finding);
+};
+
+/* `cure` may be NULL. The result holds until the next is added. */
+struct finding *findings_add(struct findings *findings, const char *check, enum verdict verdict,
+                             const char *cure, const char *format, ...) PRINTF_LIKE(5, 6);
+
+enum verdict findings_worst(const struct findings *findings);
+
+/* Commands are never wrapped, so that they can be copied. */
+void findings_render(const struct findings *findings, int width, struct lines *out);
+json_t *findings_json(const struct findings *findings);
+
+void findings_free(struct findings *findings);

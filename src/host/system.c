@@ -1,0 +1,101 @@
+#include "host/system.h"
+
+#include "base/fs.h"
+#include "base/text.h"
+#include "gpu/hardware.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#define CPUS "/sys/devices/system/cpu"
+
+DEFINE_SCHEMA(system, FIELD(system, host), FIELD(system, distribution), FIELD(system, kernel),
+              FIELD(system, architecture), FIELD(system, cpu_model), FIELD_UNKNOWN(system, sockets),
+              FIELD_UNKNOWN(system, cores), FIELD_UNKNOWN(system, threads),
+              FIELD_UNKNOWN(system, memory_mib), FIELD_UNKNOWN(system, available_mib));
+
+/* From the first line of the form KEY=VALUE, KEY="VALUE" or KEY : VALUE. */
+static char *find_value(const char *file, const char *key)
+{
+	struct error ignored;
+	cleanup_free char *path = system_path("%s", file);
+	cleanup_buffer struct buffer text = { 0 };
+	fs_read(path, 16 << 20, &text, &ignored);
+	cleanup_strings struct strings lines = { 0 };
+	strings_split(&lines, buffer_text(&text), "\n");
+	vector_each (line, &lines) {
+		char *value = *line + strcspn(*line, "=:");
+		if (!*value)
+			continue;
+		*value++ = '\0';
+		if (!text_equal(text_trim(*line), key))
+			continue;
+		value = text_trim(value);
+		value += *value == '"' || *value == '\'';
+		return xstrndup(value, strcspn(value, "\"'"));
+	}
+	return NULL;
+}
+
+static char *find_distribution(void)
+{
+	char *name = find_value("/etc/os-release", "PRETTY_NAME");
+	return name ? name : find_value("/usr/lib/os-release", "PRETTY_NAME");
+}
+
+/* ARM's kernels give only the number of the design. */
+static char *find_cpu_model(void)
+{
+	char *model = find_value("/proc/cpuinfo", "model name");
+	if (!model)
+		model = find_value("/proc/cpuinfo", "cpu");
+	cleanup_free char *part = model ? NULL : find_value("/proc/cpuinfo", "CPU part");
+	return part ? xasprintf("ARM part %s", part) : model;
+}
+
+/* A list of siblings names its socket or core, as the ids of cores may repeat. */
+static bool note_group(struct strings *groups, const char *cpu, const char *kind)
+{
+	cleanup_free char *siblings = system_read(CPUS "/%s/topology/%s_siblings_list", cpu, kind);
+	if (siblings && !strings_contain(groups, siblings))
+		strings_add(groups, siblings);
+	return siblings != NULL;
+}
+
+static void count_cpus(struct system *system)
+{
+	cleanup_free char *folder = system_path(CPUS);
+	cleanup_strings struct strings names = { 0 };
+	cleanup_strings struct strings sockets = { 0 };
+	cleanup_strings struct strings cores = { 0 };
+	int threads = 0;
+	fs_list(folder, &names);
+	vector_each (name, &names) {
+		if (!text_starts(*name, "cpu") || !text_is_digits(*name + strlen("cpu")))
+			continue;
+		cleanup_free char *online = system_read(CPUS "/%s/online", *name);
+		if (!text_equal(online, "0") && note_group(&sockets, *name, "core") &&
+		    note_group(&cores, *name, "thread"))
+			threads++;
+	}
+	if (threads > 0) {
+		system->sockets = (int)sockets.count;
+		system->cores = (int)cores.count;
+		system->threads = threads;
+	}
+}
+
+void system_survey(struct system *system)
+{
+	struct utsname names;
+	if (uname(&names) == 0) {
+		system->host = xstrdup(names.nodename);
+		system->kernel = xstrdup(names.release);
+		system->architecture = xstrdup(names.machine);
+	}
+	system->distribution = find_distribution();
+	system->cpu_model = find_cpu_model();
+	count_cpus(system);
+	system->memory_mib = hardware_memory_mib("MemTotal");
+	system->available_mib = hardware_memory_mib("MemAvailable");
+}

@@ -1,0 +1,19 @@
+/* system.h: the machine apart from its GPUs, from /proc and /sys. */
+#pragma once
+
+#include "base/record.h"
+
+/* What cannot be found is NULL or UNKNOWN. */
+struct system {
+	char *host;
+	char *distribution;
+	char *kernel;
+	char *architecture;
+	char *cpu_model;
+	int sockets, cores, threads; /* Each in all, of the CPUs that are online. */
+	int64_t memory_mib, available_mib;
+};
+
+DECLARE_RECORD(system);
+
+void system_survey(struct system *system);
