@@ -58,6 +58,9 @@ struct command {
 
 	/* Returns the exit status. */
 	int (*run)(const struct invocation *invocation);
+
+	/* Optional. Is called instead of `run` if the words could not be parsed. */
+	void (*refused)(char *const *words);
 };
 
 /* In no order, then NULL. */

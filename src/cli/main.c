@@ -27,8 +27,13 @@ static int run_command(const char *name, char *const *words)
 {
 	struct error err;
 	CLEANUP(invocation_free) struct invocation invocation = { command_find(name, &err) };
-	if (!invocation.command || !invocation_parse(&invocation, words, &err))
+	if (!invocation.command)
 		return report(&err);
+	if (!invocation_parse(&invocation, words, &err)) {
+		if (invocation.command->refused)
+			invocation.command->refused(words);
+		return report(&err);
+	}
 	if (has_option(&invocation, "help"))
 		return run_command("help", (char *[]){ (char *)name, NULL });
 	return invocation.command->run(&invocation);

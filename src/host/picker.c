@@ -1,0 +1,192 @@
+#include "host/picker.h"
+
+#include "base/clock.h"
+#include "claims/registry.h"
+#include "gpu/sampler.h"
+#include "model/settings_file.h"
+#include "sched/feasible.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+/* A driver that has been idle takes seconds to answer, which is not waiting for a GPU. */
+#define DRIVER_START (10 * SECONDS)
+
+#define LONGEST_BACKOFF 8
+
+struct picker {
+	struct pick_terms terms;
+	int64_t driver_deadline;
+	int64_t next_try_at; /* 0 before the first. */
+
+	struct sampler *sampler;
+	struct registry *registry;
+	struct history *history;
+	struct settings settings;
+	struct reading reading;
+	struct ledger own;
+	struct ledgers others;
+	struct machine machine;
+};
+
+struct picker *picker_new(const struct pick_terms *terms)
+{
+	struct process_id self = proc_identify(getpid());
+	char *queue = xasprintf("pick-%d-%" PRId64, self.pid, self.start_ticks);
+	struct picker *picker = xmalloc(sizeof *picker);
+	*picker = (struct picker){
+		.terms = *terms,
+		.driver_deadline = MAX(terms->deadline, clock_boot() + DRIVER_START),
+		.sampler = sampler_new(),
+		.registry = registry_new(queue),
+		.history = history_new(),
+		.own = { .uid = geteuid(), .queue = queue },
+	};
+	return picker;
+}
+
+static void drop_wants(struct picker *picker)
+{
+	record_clear_list(&request_schema, &picker->own.wants);
+}
+
+void picker_free(struct picker *picker)
+{
+	struct error ignored;
+	if (picker->own.wants.count > 0) {
+		drop_wants(picker);
+		registry_publish(picker->registry, &picker->own, &ignored);
+	}
+	sampler_free(picker->sampler);
+	registry_free(picker->registry);
+	history_free(picker->history);
+	settings_clear(&picker->settings);
+	reading_clear(&picker->reading);
+	ledger_clear(&picker->own);
+	ledgers_free(&picker->others);
+	machine_clear(&picker->machine);
+	free(picker);
+}
+
+const struct machine *picker_machine(const struct picker *picker)
+{
+	return &picker->machine;
+}
+
+/* False if told to stop. */
+static bool await_input(const struct picker *picker, int fd, int64_t deadline)
+{
+	struct pollfd fds[] = { { picker->terms.stop_fd, POLLIN }, { fd, POLLIN } };
+	poll(fds, COUNT_OF(fds), clock_poll_timeout(deadline));
+	return !fds[0].revents;
+}
+
+static bool await_change(struct picker *picker)
+{
+	if (picker->next_try_at == 0)
+		return true;
+	registry_watch(picker->registry, true);
+	while (await_input(picker, registry_fd(picker->registry), picker->next_try_at))
+		if (registry_changed(picker->registry) || clock_boot() >= picker->next_try_at)
+			return true;
+	return false;
+}
+
+static bool await_reading(struct picker *picker)
+{
+	int64_t deadline = MAX(picker->driver_deadline, clock_boot() + SECONDS);
+	sampler_request(picker->sampler, true);
+	while (!sampler_collect(picker->sampler, &picker->reading)) {
+		if (clock_boot() >= deadline) {
+			reading_clear(&picker->reading);
+			break;
+		}
+		if (!await_input(picker, sampler_fd(picker->sampler),
+		                 MIN(deadline, sampler_deadline(picker->sampler))))
+			return false;
+	}
+	return true;
+}
+
+static struct scene place(struct picker *picker, struct placement *placement)
+{
+	registry_scan(picker->registry, &picker->others);
+	struct scene scene = {
+		.reading = &picker->reading,
+		.own = &picker->own,
+		.others = &picker->others,
+		.settings = &picker->settings,
+		.history = picker->history,
+		.now = clock_boot(),
+	};
+	history_observe(picker->history, &scene);
+	struct board *board = board_survey(&scene);
+	board_describe(board, &picker->machine);
+	board_place(board, picker->terms.request, placement);
+	picker->next_try_at = MIN(board_next_change(board), scene.now + picker->settings.poll);
+	board_free(board);
+	return scene;
+}
+
+static bool take_lease(struct picker *picker, const struct grants *gpus, struct scene *scene,
+                       struct error *err)
+{
+	drop_wants(picker);
+	vector_each (grant, gpus)
+		*vector_add(&picker->own.claims) = (struct claim){
+			.gpu = xstrdup(grant->uuid),
+			.mem_mib = grant->mem_mib,
+			.share = picker->terms.request->share,
+			.until = scene->now + picker->terms.lease,
+			.intent = true,
+		};
+	return registry_take(picker->registry, &picker->own, board_conflicts, scene, err);
+}
+
+static enum pick_state go_on_waiting(struct picker *picker, enum reason reason, struct error *err)
+{
+	int64_t deadline =
+		picker->reading.starting ? picker->driver_deadline : picker->terms.deadline;
+	if (clock_boot() >= deadline)
+		return PICK_TIMED_OUT;
+	drop_wants(picker);
+	if (reason != REASON_DRIVER && reason != REASON_LIMIT)
+		vector_push(&picker->own.wants,
+		            request_as_want(picker->terms.request, &picker->reading,
+		                            &picker->settings));
+	if (!registry_publish(picker->registry, &picker->own, err))
+		return PICK_FAILED;
+	picker->next_try_at =
+		MIN(picker->next_try_at, MIN(deadline, registry_deadline(picker->registry)));
+	return PICK_WAITING;
+}
+
+static bool is_possible(struct picker *picker, struct error *err)
+{
+	struct error ignored;
+	settings_load(&picker->settings, &ignored);
+	if (picker->reading.driver == DRIVER_NO_GPU)
+		return failure(err, "this machine has no NVIDIA GPU to pick");
+	return request_is_feasible(picker->terms.request, &picker->reading, &picker->settings, err);
+}
+
+enum pick_state picker_try(struct picker *picker, struct placement *placement, struct error *err)
+{
+	if (!await_change(picker))
+		return PICK_STOPPED;
+	while (await_reading(picker)) {
+		if (!is_possible(picker, err))
+			return PICK_FAILED;
+		struct scene scene = place(picker, placement);
+		if (placement->gpus.count == 0)
+			return go_on_waiting(picker, placement->reason, err);
+		if (picker->terms.lease > 0 && !take_lease(picker, &placement->gpus, &scene, err))
+			return PICK_FAILED;
+		if (picker->terms.lease == 0 || picker->own.claims.count > 0)
+			return PICK_MADE;
+		/* Both sides of a race may have withdrawn. Do not meet again. */
+		clock_sleep((getpid() + scene.now) % LONGEST_BACKOFF);
+	}
+	return PICK_STOPPED;
+}
