@@ -1,6 +1,7 @@
 #include "view/gpus.h"
 
 #include "base/text.h"
+#include "model/places.h"
 #include "view/jobs.h"
 #include "view/table.h"
 #include "view/terminal.h"
@@ -63,9 +64,13 @@ const char *machine_common_name(const struct machine *machine)
 	return common;
 }
 
-void add_machine_summary(struct line *line, const struct machine *machine)
+void add_machine_headline(struct line *line, const struct machine *machine)
 {
 	size_t count = machine->gpus.count, idle = 0;
+	line_add(line, STYLE_BOLD, places()->host);
+	if (count == 0)
+		return;
+	line_separate(line, separator_dot());
 	vector_each (gpu, &machine->gpus)
 		idle += gpu->state == GPU_IDLE;
 	const char *name = machine_common_name(machine);

@@ -15,8 +15,8 @@ const char *gpu_short_name(const struct gpu_reading *gpu);
 /* The one name of all the GPUs, or NULL if they differ. */
 const char *machine_common_name(const struct machine *machine);
 
-/* "4 x RTX 4090, 2 idle". */
-void add_machine_summary(struct line *line, const struct machine *machine);
+/* "gpu01 | 4 x RTX 4090, 2 idle". */
+void add_machine_headline(struct line *line, const struct machine *machine);
 
 enum style gpu_state_style(enum gpu_state state);
 

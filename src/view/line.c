@@ -164,6 +164,12 @@ void lines_separate(struct lines *lines)
 		vector_add(lines);
 }
 
+void lines_trim(struct lines *lines)
+{
+	if (lines->count > 0 && vector_last(lines)->width == 0)
+		line_free(&lines->items[--lines->count]);
+}
+
 /* How much of the text goes on a line with that much room: whole words, if that wastes little. */
 static size_t first_piece(const char *text, int room)
 {

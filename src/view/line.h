@@ -75,6 +75,9 @@ struct line *lines_add(struct lines *lines, enum style style, const char *text);
 /* Adds an empty line, unless there is none yet or the last is empty. */
 void lines_separate(struct lines *lines);
 
+/* Drops the last line if it is empty. */
+void lines_trim(struct lines *lines);
+
 /*
  * Goes on with the last line, breaking `text` at spaces so that no line is wider than `width`. The
  * further lines begin with `indent` spaces.

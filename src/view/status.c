@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/text.h"
-#include "model/places.h"
 #include "view/gpus.h"
 #include "view/jobs.h"
 #include "view/terminal.h"
@@ -54,11 +53,8 @@ void status_alerts(const struct overview *overview, struct strings *alerts)
 
 static void add_headline(const struct overview *overview, int width, struct lines *out)
 {
-	struct line *line = lines_add(out, STYLE_BOLD, places()->host);
-	if (overview->machine.gpus.count > 0) {
-		line_separate(line, separator_dot());
-		add_machine_summary(line, &overview->machine);
-	}
+	struct line *line = vector_add(out);
+	add_machine_headline(line, &overview->machine);
 	cleanup_line struct line counts = { 0 };
 	add_counts(&counts, &overview->counts, STATES_UNFINISHED | STATES_ENDED);
 	line_cut(line, width);
@@ -164,6 +160,5 @@ void status_render(const struct overview *overview, const struct strings *other_
 	if (counts_sum(&overview->counts, STATES_UNFINISHED | STATES_ENDED) == 0)
 		add_welcome(width, out);
 	add_other_hosts(other_hosts, width, out);
-	if (vector_last(out)->width == 0)
-		line_free(&out->items[--out->count]);
+	lines_trim(out);
 }
