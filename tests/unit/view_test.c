@@ -135,7 +135,7 @@ static void wrapping_breaks_at_spaces_or_between_characters(void **state)
 	struct lines lines = { 0 };
 	lines_add(&lines, STYLE_PLAIN, "! ");
 	lines_wrap(&lines, STYLE_PLAIN, "one two three 显存不足无法分配", 2, 11);
-	assert_lines(&lines, "! one two\n  three 显\n  存不足无\n  法分配\n");
+	assert_lines(&lines, "! one two\n  three\n  显存不足\n  无法分配\n");
 }
 
 static void a_bar_is_neither_empty_nor_full_too_soon(void **state)
