@@ -83,7 +83,7 @@ static const struct sign telling_signs[] = {
 
 	{ CLUE_HOST_MEMORY, "Out of memory allocating" },
 	{ CLUE_HOST_MEMORY, "std::bad_alloc" },
-	{ CLUE_HOST_MEMORY, "MemoryError" },
+	{ CLUE_HOST_MEMORY, "ArrayMemoryError" },
 
 	{ CLUE_AFTERMATH, "ChildFailedError" },
 	{ CLUE_AFTERMATH, "CalledProcessError" },
@@ -103,7 +103,7 @@ static const struct sign telling_signs[] = {
 
 /* Tried in any case, on lines that name no exception. */
 static const char *const complaints[] = {
-	"error",   "fatal",  "not found",   "no such file",       "denied", "cannot ", "can't",
+	"error:",   "fatal",  "not found",   "no such file",       "denied", "cannot ", "can't",
 	"aborted", "killed", "core dumped", "segmentation fault", NULL,
 };
 static const char *const progress_marks[] = { "loss", "epoch", "step ", "it/s", "s/it", NULL };
@@ -141,22 +141,34 @@ static bool is_frame(const char *line, const char *above)
 	return *line == ' ' && (strstr(line, "File \"") || strstr(above, "  File \""));
 }
 
-static enum clue read_clue(const char *line, const char *above)
+/* Whatever its name, the first line after a traceback's frames is its exception. */
+static bool ends_traceback(const struct strings *lines, size_t index)
 {
-	if (is_frame(line, above))
+	while (index-- > 0) {
+		const char *above = without_rank(lines->items[index]);
+		if (*above != ' ' || text_starts(above, "  File \""))
+			return *above == ' ';
+	}
+	return false;
+}
+
+static enum clue read_clue(const struct strings *lines, size_t index)
+{
+	const char *line = without_rank(lines->items[index]);
+	if (!*line || is_frame(line, index > 0 ? lines->items[index - 1] : ""))
 		return CLUE_NONE;
 	for (const struct sign *sign = telling_signs; sign->text; sign++)
 		if (strstr(line, sign->text) && (!sign->also || strstr(line, sign->also)))
 			return sign->clue;
 	if (*line == ' ')
 		return CLUE_NONE;
-	if (names_exception(line) || text_starts(above, "  File \"") ||
-	    (text_starts(above, "    ") && text_starts(line, "__main__.")))
+	if (text_starts(line, "MemoryError"))
+		return CLUE_HOST_MEMORY;
+	if (names_exception(line) || ends_traceback(lines, index))
 		return CLUE_EXCEPTION;
-	if (holds_any(line, progress_marks))
-		return CLUE_PROGRESS;
-	return holds_any(line, complaints) && !strcasestr(line, "warning") ? CLUE_COMPLAINT
-	                                                                   : CLUE_NONE;
+	if (holds_any(line, complaints) && !strcasestr(line, "warning"))
+		return CLUE_COMPLAINT;
+	return holds_any(line, progress_marks) ? CLUE_PROGRESS : CLUE_NONE;
 }
 
 /* What has been seen so far, reading upwards from the end. */
@@ -192,7 +204,7 @@ struct diagnosis diagnose(const struct strings *lines)
 	struct search search = { 0 };
 	for (size_t i = lines->count; i-- > 0;) {
 		const char *line = without_rank(lines->items[i]);
-		enum clue clue = read_clue(line, i > 0 ? without_rank(lines->items[i - 1]) : "");
+		enum clue clue = read_clue(lines, i);
 		bool may_be_cause = !search.exception || search.chained;
 		if (may_be_cause && (clue == CLUE_GPU_MEMORY || clue == CLUE_HOPELESS))
 			return (struct diagnosis){ REASON_OOM, clue == CLUE_HOPELESS, line };
