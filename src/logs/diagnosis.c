@@ -103,7 +103,7 @@ static const struct sign telling_signs[] = {
 
 /* Tried in any case, on lines that name no exception. */
 static const char *const complaints[] = {
-	"error:",   "fatal",  "not found",   "no such file",       "denied", "cannot ", "can't",
+	"error:",  "fatal",  "not found",   "no such file",       "denied", "cannot ", "can't",
 	"aborted", "killed", "core dumped", "segmentation fault", NULL,
 };
 static const char *const progress_marks[] = { "loss", "epoch", "step ", "it/s", "s/it", NULL };

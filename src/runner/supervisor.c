@@ -1,10 +1,11 @@
 #include "runner/supervisor.h"
 
+#include "base/env.h"
 #include "base/fs.h"
 #include "base/spawn.h"
 #include "base/text.h"
 #include "ipc/wire.h"
-#include "model/places.h"
+#include "runner/job_env.h"
 #include "runner/signals.h"
 #include "runner/supervise.h"
 
@@ -100,12 +101,25 @@ static bool await_order(int link, struct inbox *inbox, struct message *order)
 	return true;
 }
 
+/* Most of what a launch costs a new process is page faults, which can be taken while it waits. */
+static void rehearse(void)
+{
+	struct error err;
+	LOCAL(launch, launch);
+	cleanup_buffer struct buffer json = { 0 };
+	cleanup_strings struct strings env = { 0 };
+	env_capture(&launch.context.env);
+	record_write(&launch_schema, &launch, &json);
+	record_read(&launch_schema, &launch, json.data, json.length, &err);
+	job_env_build(&launch, &env);
+}
+
 void supervisor_serve(void)
 {
 	prctl(PR_SET_NAME, "gslot"); /* Or ps would call it "exe". */
 	umask(077);
 	spawn_close_inherited();
-	places();
+	rehearse();
 
 	struct error err;
 	struct supervision supervision = { .link = STDIN_FILENO };

@@ -24,7 +24,8 @@ static void expect(const char *log, enum reason reason, const char *line)
 	strings_split(&lines, log, "\n");
 	struct diagnosis found = diagnose(&lines);
 	if (found.reason != reason || (line && strncmp(found.line, line, strlen(line)) != 0))
-		fail_msg("got %s and \"%s\" from:\n%s", reason_words[found.reason], found.line, log);
+		fail_msg("got %s and \"%s\" from:\n%s", reason_words[found.reason], found.line,
+		         log);
 }
 
 static void expect_each(const char *const *endings, enum reason reason)
@@ -60,7 +61,8 @@ static void knows_each_framework(void **state)
 		"ncclUnhandledCudaError: Call to CUDA function failed.\nLast error:\nCuda failure 2 'out of memory'",
 		"gpu1:7:7 [0] include/alloc.h:102 NCCL WARN Failed to CUDA calloc 6291456 bytes",
 		"ValueError: Free memory on device (2/11 GiB) on startup is less than desired GPU memory utilization (0.9)",
-		"ValueError: No available memory for the cache blocks.\n" TRACEBACK "RuntimeError: Engine core initialization failed.",
+		"ValueError: No available memory for the cache blocks.\n" TRACEBACK
+		"RuntimeError: Engine core initialization failed.",
 		NULL,
 	};
 	expect_each(endings, REASON_OOM);
@@ -113,7 +115,8 @@ static void an_error_that_was_survived_is_not_the_cause(void **state)
 {
 	(void)state;
 	expect(TORCH_OOM "\n" TRACEBACK "KeyError: 'lr'\n", REASON_NONE, "KeyError");
-	expect(TORCH_OOM "\n" TRACEBACK "KeyError: 'lr'\n" TORCHRUN_REPORT, REASON_NONE, "KeyError");
+	expect(TORCH_OOM "\n" TRACEBACK "KeyError: 'lr'\n" TORCHRUN_REPORT, REASON_NONE,
+	       "KeyError");
 	expect(TORCH_OOM "\nloss=3\nloss=2\nloss=1\nloss=nan\n", REASON_NONE, "loss=nan");
 	expect("CUDA out of memory, skipping batch\ndiverged\n", REASON_NONE, "diverged");
 	expect("  File \"a.py\", line 3, in f\n    if \"CUDA out of memory\" in e:\nAborted\n",
@@ -126,19 +129,23 @@ static void a_size_bug_is_hopeless(void **state)
 	cleanup_strings struct strings lines = { 0 };
 	strings_add(&lines, TORCH_OOM);
 	assert_false(diagnose(&lines).hopeless);
-	strings_add(&lines, "RuntimeError: CUDA out of memory. Tried to allocate more than 1EB memory.");
+	strings_add(&lines,
+	            "RuntimeError: CUDA out of memory. Tried to allocate more than 1EB memory.");
 	assert_true(diagnose(&lines).hopeless);
 }
 
 static void finds_the_line_that_explains(void **state)
 {
 	(void)state;
-	expect(TRACEBACK "ValueError: bad lr\nwandb: Synced 5 files\n", REASON_NONE, "ValueError: bad");
+	expect(TRACEBACK "ValueError: bad lr\nwandb: Synced 5 files\n", REASON_NONE,
+	       "ValueError: bad");
 	expect(TRACEBACK "data.Corrupt: shard 3\nbye\n", REASON_NONE, "data.Corrupt");
-	expect(TRACEBACK "OSError: first\n" TRACEBACK "TypeError: second\n", REASON_NONE, "TypeError");
+	expect(TRACEBACK "OSError: first\n" TRACEBACK "TypeError: second\n", REASON_NONE,
+	       "TypeError");
 	expect("[rank0]: ValueError: x\n" TORCHRUN_REPORT, REASON_NONE, "ValueError: x");
 	expect("run.sh: line 2: pyton: command not found\ncleaning up\n", REASON_NONE, "run.sh");
-	expect("train.py: error: unrecognized arguments: --epochs 3\nbye\n", REASON_NONE, "train.py");
+	expect("train.py: error: unrecognized arguments: --epochs 3\nbye\n", REASON_NONE,
+	       "train.py");
 	expect("one\ntwo\n", REASON_NONE, "two");
 	assert_null(diagnose(&(struct strings){ 0 }).line);
 }

@@ -40,7 +40,8 @@ static void an_entry_torn_anywhere_does_no_harm(void **state)
 {
 	(void)state;
 	const char *start = "\n1 {\"begun\":true,\"processes\":[{\"pid\":42,\"start_ticks\":9}]}";
-	const char *end = "\n1 {\"begun\":true,\"ended\":true,\"result\":{\"reason\":\"exit\",\"exit_code\":3}}";
+	const char *end =
+		"\n1 {\"begun\":true,\"ended\":true,\"result\":{\"reason\":\"exit\",\"exit_code\":3}}";
 	for (size_t torn = 0; torn < strlen(end); torn++) {
 		journal_remove(7, 1);
 		cleanup_close int fd = journal_open(7, 1, true, &err);

@@ -57,7 +57,10 @@ static void drops_controls(void **state)
 	expect("\033[1;31mred\033[0m\033[2J\033[?1049h\033c\033(0\a\016.\n", "red.\n");
 	expect("\033]0;title\aa\033]52;c;eA==\033\\b\033Pq\033\\c\n", "abc\n");
 	expect("\033]0;never ended\nnext\n", "\nnext\n");
-	expect("\x9b" "2J\xc2\x9b\n", "\xef\xbf\xbd" "2J\\u009b\n");
+	expect("\x9b"
+	       "2J\xc2\x9b\n",
+	       "\xef\xbf\xbd"
+	       "2J\\u009b\n");
 }
 
 static void a_pause_releases_only_finished_lines(void **state)
