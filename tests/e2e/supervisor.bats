@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # What a job gets, and how it ends.
 # shellcheck disable=SC2016 # Quoted shell text is for the job to expand.
+# shellcheck disable=SC2030,SC2031 # Each test sets its own `id`.
 
 load helpers
 
@@ -221,7 +222,7 @@ supervisor_of() {
 	git pack-refs --all
 	commit=$(git rev-parse HEAD)
 	touch -d 2001-01-01 file
-	index=$(cksum .git/index)
+	index=$(cksum <.git/index)
 
 	# The job lasts until git has been run and reaped.
 	printf '#!/bin/sh\necho $$ >%q; exec %q "$@"\n' "$PWD/git-pid" "$(command -v git)" >bin/git
@@ -234,8 +235,7 @@ supervisor_of() {
 	echo 2 >../file
 	finish succeeded -c "$outlast_git"
 	[[ $(gslot show --json "$id") =~ \"git_dirty\":\ *true ]]
-	cd ..
-	[[ $(cksum .git/index) == "$index" ]]
+	[[ $(cksum <../.git/index) == "$index" ]]
 
 	printf '#!/bin/sh\nexec sleep 999\n' >bin/git
 	finish succeeded sleep 0.1

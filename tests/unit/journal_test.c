@@ -29,6 +29,7 @@ static void begins_once_and_by_existing(void **state)
 	(void)state;
 	assert_false(read_back().begun);
 	cleanup_close int fd = journal_open(7, 1, true, &err);
+	assert_true(fd >= 0);
 	assert_true(read_back().begun);
 	assert_false(read_back().ended);
 	assert_int_equal(journal_open(7, 1, true, &err), -1);

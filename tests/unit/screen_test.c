@@ -88,7 +88,7 @@ static void an_endless_line_is_passed_on_whole(void **state)
 static void any_bytes_come_out_safe(void **state)
 {
 	(void)state;
-	static const char alphabet[] = "\033\033[[]P\\AKD19;\r\n\b\a\0\177x\xc2\x9b\xe2\x80\xae";
+	static const char alphabet[] = "\033\033[[]P\\AKD19;\r\n\b\a\0\177x\xc2\x9b\xe2\x80\xa8";
 	uint64_t seed = 1;
 	for (int round = 0; round < 2000; round++) {
 		char bytes[64];
