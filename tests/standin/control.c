@@ -7,13 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char usage[] = "usage: standin-gpu init COUNT [GPU-SETTING]...\n"
-			    "       standin-gpu set GPU|all GPU-SETTING...\n"
-			    "       standin-gpu driver DRIVER-SETTING...\n"
-			    "       standin-gpu add-process GPU PID MIB [compute|graphics|both]\n"
-			    "       standin-gpu remove-process PID\n"
-			    "       standin-gpu ps | uuid GPU | count WHAT [GPU] | check\n"
-			    "tests/README.md lists the settings and the counts.";
+static const char usage[] =
+	"usage: standin-gpu init COUNT [GPU-SETTING]...\n"
+	"       standin-gpu set GPU|all GPU-SETTING...\n"
+	"       standin-gpu driver DRIVER-SETTING...\n"
+	"       standin-gpu add-process GPU PID MIB [compute|graphics|both|mps]\n"
+	"       standin-gpu remove-process PID\n"
+	"       standin-gpu ps | uuid GPU | count WHAT [GPU] | check\n"
+	"tests/README.md lists the settings and the counts.";
 
 /* As a setting's value: the next word gives it. */
 enum {
@@ -183,9 +184,10 @@ static int run_add_process(char **words)
 	int64_t mib = next_number(&words, 0, INT32_MAX);
 	const char *kind = *words ? *words : "compute";
 	int kinds = (is(kind, "compute") || is(kind, "both") ? CLIENT_COMPUTE : 0) |
-	            (is(kind, "graphics") || is(kind, "both") ? CLIENT_GRAPHICS : 0);
+	            (is(kind, "graphics") || is(kind, "both") ? CLIENT_GRAPHICS : 0) |
+	            (is(kind, "mps") ? CLIENT_MPS : 0);
 	if (kinds == 0)
-		errx(2, "'%s' is not compute, graphics or both", kind);
+		errx(2, "'%s' is not compute, graphics, both or mps", kind);
 	struct client *client = client_add(gpu, pid, kinds, true);
 	if (!client)
 		errx(1, "there are already %d processes", MAX_CLIENTS);

@@ -337,8 +337,8 @@ PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses, CLIENT_GRAPHICS, PROCESS_V1)
 #if DRIVER >= 470
 PROCESS_LIST(nvmlDeviceGetComputeRunningProcesses_v2, CLIENT_COMPUTE, PROCESS_V2)
 PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses_v2, CLIENT_GRAPHICS, PROCESS_V2)
-PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses, 0, PROCESS_V1)
-PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses_v2, 0, PROCESS_V2)
+PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses, CLIENT_MPS, PROCESS_V1)
+PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses_v2, CLIENT_MPS, PROCESS_V2)
 
 EXPORT int nvmlDeviceGetMigMode(const struct gpu *gpu, unsigned *current, unsigned *pending)
 {
@@ -353,7 +353,7 @@ EXPORT int nvmlDeviceGetMigMode(const struct gpu *gpu, unsigned *current, unsign
 #if DRIVER >= 510
 PROCESS_LIST(nvmlDeviceGetComputeRunningProcesses_v3, CLIENT_COMPUTE, PROCESS_V3)
 PROCESS_LIST(nvmlDeviceGetGraphicsRunningProcesses_v3, CLIENT_GRAPHICS, PROCESS_V3)
-PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses_v3, 0, PROCESS_V3)
+PROCESS_LIST(nvmlDeviceGetMPSComputeRunningProcesses_v3, CLIENT_MPS, PROCESS_V3)
 
 EXPORT int nvmlDeviceGetMemoryInfo_v2(const struct gpu *gpu, struct memory_v2 *memory)
 {

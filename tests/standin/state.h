@@ -40,7 +40,8 @@ enum compute_mode {
 };
 enum client_kind {
 	CLIENT_COMPUTE = 1,
-	CLIENT_GRAPHICS = 2
+	CLIENT_GRAPHICS = 2,
+	CLIENT_MPS = 4
 };
 
 typedef _Atomic int64_t cell;
