@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/clock.h"
+#include "host/cause.h"
 #include "ipc/client.h"
 #include "view/dossier.h"
 #include "view/terminal.h"
@@ -19,12 +20,13 @@ static int run(const struct invocation *invocation)
 	if (!queue_show(&selection, &job, &err))
 		return report(&err);
 
+	cleanup_free char *cause = cause_of_job(&job.job);
 	if (has_option(invocation, "json")) {
-		json_print(dossier_json(&job));
+		json_print(dossier_json(&job, cause));
 		return EXIT_OK;
 	}
 	struct lines lines = { 0 };
-	dossier_render(&job, clock_wall(), terminal_of(STDOUT_FILENO).columns, &lines);
+	dossier_render(&job, cause, clock_wall(), terminal_of(STDOUT_FILENO).columns, &lines);
 	lines_print(&lines, stdout);
 	return EXIT_OK;
 }

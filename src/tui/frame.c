@@ -225,7 +225,7 @@ static void add_scrolling_page(struct top *top, struct size size, int64_t now, s
 	if (top->page == PAGE_LOG) {
 		add_log(&top->subject.job, MIN(top->scroll + height, MOST_LOG_LINES), &body);
 	} else if (top->page == PAGE_DETAILS) {
-		dossier_render(&top->subject, now, size.width, &body);
+		dossier_render(&top->subject, NULL, now, size.width, &body);
 	} else if (top->page == PAGE_PROCESSES) {
 		line_add(&title, STYLE_BOLD, "Processes");
 		gpus_render(&top->machine, &top->roster.overview.running, size.width, &body);

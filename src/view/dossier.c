@@ -61,6 +61,15 @@ static void add_state(const struct job *job, int width, struct lines *out)
 	}
 }
 
+static void add_cause(const struct job *job, const char *cause, int width, struct lines *out)
+{
+	if (!cause)
+		return;
+	cleanup_free char *text = xasprintf("%s; see 'gslot doctor %" PRId64 "'", cause, job->id);
+	add_field(out, "Cause");
+	lines_wrap(out, STYLE_WARNING, text, LABEL_WIDTH, width);
+}
+
 static void add_params(const struct params *params, struct lines *out)
 {
 	struct line *line = add_field(out, "Params");
@@ -291,7 +300,8 @@ static void add_output(const struct job *job, int64_t now, int width, struct lin
 	}
 }
 
-void dossier_render(const struct job_report *report, int64_t now, int width, struct lines *out)
+void dossier_render(const struct job_report *report, const char *cause, int64_t now, int width,
+                    struct lines *out)
 {
 	const struct job *job = &report->job;
 	struct line *line = add_field(out, "Job");
@@ -301,6 +311,7 @@ void dossier_render(const struct job_report *report, int64_t now, int width, str
 	if (job->spec.kind != KIND_JOB)
 		line_printf(line, STYLE_DIM, " (gslot %s)", job_kind_words[job->spec.kind]);
 	add_state(job, width, out);
+	add_cause(job, cause, width, out);
 	add_text(out, "Command", job->spec.command);
 	add_text(out, job->spec.form == FORM_SCRIPT ? "Script" : "Context", report->passages);
 	add_params(&job->spec.params, out);
@@ -328,7 +339,7 @@ static json_t *ids_json(const struct id_ranges *ranges)
 	return array;
 }
 
-json_t *dossier_json(const struct job_report *report)
+json_t *dossier_json(const struct job_report *report, const char *cause)
 {
 	const struct job *job = &report->job;
 	const struct result *result = &job->last.result;
@@ -345,6 +356,7 @@ json_t *dossier_json(const struct job_report *report)
 	json_put(json, "after", ids_json(&report->after));
 	json_put(json, "after_any", ids_json(&report->after_any));
 	json_put(json, "not_before", json_time(job->spec.not_before));
+	json_put(json, "cause", json_text(cause));
 	json_put(json, "history", history);
 	return json;
 }
