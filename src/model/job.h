@@ -142,6 +142,12 @@ static inline bool job_has_ended(const struct job *job)
 	return STATE_BIT(job->state) & STATES_ENDED;
 }
 
+/* Whether a queued job's attempt has been sent to a cluster, where it has yet to start. */
+static inline bool job_is_handed_over(const struct job *job)
+{
+	return job->state == JOB_QUEUED && job->last.number > 0 && job->last.result.ended_at == 0;
+}
+
 /* Sets the state with its reason and a sentence for people, which may be NULL. */
 void job_set_state(struct job *job, enum job_state state, enum reason reason, const char *detail);
 

@@ -26,3 +26,66 @@ bool spec_check(const struct spec *spec, struct error *err)
 			request->gpu_count, request->gpu_ids.count);
 	return true;
 }
+
+static void replace_strings(struct strings *strings, const struct strings *with)
+{
+	strings_free(strings);
+	strings_add_all(strings, with);
+}
+
+static void amend_request(struct spec *spec, const struct job_options *options)
+{
+	struct request *request = &spec->request;
+	const struct request *asked = &options->spec.request;
+	if (option_given(options, OPTION_GPUS) && asked->gpu_count == 0) {
+		request_clear(request); /* What it asked of a GPU goes with the GPU. */
+		spec->cap = false;
+	}
+	if (option_given(options, OPTION_GPUS))
+		request->gpu_count = asked->gpu_count;
+	if (option_given(options, OPTION_GPU_IDS))
+		replace_strings(&request->gpu_ids, &asked->gpu_ids);
+	if (option_given(options, OPTION_GPU_MEM)) {
+		request->memory_kind = asked->memory_kind;
+		request->memory = asked->memory;
+	}
+	if (option_given(options, OPTION_PREFER))
+		request->prefer = asked->prefer;
+	request->share = request->share || asked->share;
+	request->implied = request->implied && asked->implied;
+	spec->cap = spec->cap || options->spec.cap;
+}
+
+/* Shell text keeps the context lines of its list, but not the script that it replaces. */
+static void amend_command(struct spec *spec, const struct spec *asked)
+{
+	if (spec->form != FORM_SHELL)
+		spec->passage = 0;
+	spec->form = asked->form;
+	replace_text(&spec->command, xstrdup(asked->command));
+	replace_text(&spec->text, xstrdup(asked->text));
+	replace_strings(&spec->argv, &asked->argv);
+	strings_free(&spec->interpreter);
+}
+
+void spec_amend(struct spec *spec, const struct job_options *options)
+{
+	const struct spec *asked = &options->spec;
+	amend_request(spec, options);
+	if (option_given(options, OPTION_COMMAND))
+		amend_command(spec, asked);
+	if (option_given(options, OPTION_NAME))
+		replace_text(&spec->name, xstrdup(asked->name));
+	if (option_given(options, OPTION_LOG))
+		replace_strings(&spec->log_parts, &asked->log_parts);
+	if (option_given(options, OPTION_PRIORITY))
+		spec->priority = asked->priority;
+	if (option_given(options, OPTION_AT))
+		spec->not_before = asked->not_before;
+	if (option_given(options, OPTION_TIME))
+		spec->time_limit = asked->time_limit;
+	if (option_given(options, OPTION_SILENCE))
+		spec->silence_limit = asked->silence_limit;
+	if (option_given(options, OPTION_RETRIES))
+		spec->retries = asked->retries;
+}

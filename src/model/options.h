@@ -61,3 +61,6 @@ static inline void option_mark(struct job_options *options, enum job_option opti
 
 /* Refuses a spec whose options contradict each other. */
 bool spec_check(const struct spec *spec, struct error *err);
+
+/* Changes a spec by those of the options that were given. */
+void spec_amend(struct spec *spec, const struct job_options *options);

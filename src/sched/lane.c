@@ -4,8 +4,7 @@
 
 static bool awaits_start(const struct job *job)
 {
-	bool handed_over = job->last.number > 0 && job->last.result.ended_at == 0;
-	return job->state == JOB_QUEUED && !job->blocked && !handed_over;
+	return job->state == JOB_QUEUED && !job->blocked && !job_is_handed_over(job);
 }
 
 int64_t lane_due(const struct job *job, int64_t now)

@@ -25,6 +25,11 @@ bool attempt_died_at_once(const struct attempt *attempt)
 	return reason != REASON_NONE && reason != REASON_LOST && run_time(attempt) < AT_ONCE;
 }
 
+bool attempt_has_outlived(const struct attempt *running, const struct attempt *ended)
+{
+	return ended->result.ended_at - running->started_at > 2 * run_time(ended) + SECONDS;
+}
+
 static void add_to_detail(struct result *result, const char *remark)
 {
 	replace_text(&result->detail, result->detail ? xasprintf("%s (%s)", result->detail, remark)

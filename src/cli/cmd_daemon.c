@@ -1,0 +1,90 @@
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/command.h"
+#include "daemon/daemon.h"
+#include "ipc/client.h"
+#include "model/places.h"
+#include "view/json.h"
+
+#include <stdio.h>
+
+static void print_json(const struct greeting *greeting)
+{
+	json_t *status = json_object();
+	json_object_set_new(status, "pid",
+	                    greeting->pid ? json_integer(greeting->pid) : json_null());
+	json_object_set_new(status, "version", json_text(greeting->version));
+	json_object_set_new(status, "started_at", json_time(greeting->started_at));
+	json_object_set_new(status, "socket", json_text(places()->socket));
+	json_object_set_new(status, "state_folder", json_text(places()->state));
+	json_print(status);
+}
+
+static int show_status(bool as_json)
+{
+	struct error err;
+	LOCAL(greeting, greeting);
+	if (!queue_greet(&greeting, &err))
+		return report(&err);
+	if (as_json)
+		print_json(&greeting);
+	else if (greeting.pid)
+		printf("running for %s: pid %d, gslot %s\n",
+		       format_duration(clock_wall() - greeting.started_at).text, greeting.pid,
+		       greeting.version);
+	else
+		puts("not running; the next command that needs it starts it");
+	vector_each (warning, &greeting.warnings)
+		say("%s", *warning);
+	return EXIT_OK;
+}
+
+static int serve_in_foreground(void)
+{
+	struct error err;
+	struct daemon *daemon = daemon_open(&err);
+	if (!daemon && err.code == EBUSY)
+		error_set(&err, EBUSY,
+		          "%s; 'gslot daemon stop' ends it and leaves its jobs running",
+		          err.message);
+	if (!daemon)
+		return report(&err);
+	say("serving the queue in %s", places()->state);
+	bool served = daemon_serve(daemon, false, &err);
+	daemon_close(daemon);
+	return served ? EXIT_OK : report(&err);
+}
+
+static int run(const struct invocation *invocation)
+{
+	struct error err;
+	const struct strings *words = &invocation->operands;
+	const char *action = words->count == 0 ? "status" : words->items[0];
+	if (words->count > 1)
+		return report_usage(invocation, "give one of status, start, stop and run");
+	if (text_equal(action, "status"))
+		return show_status(has_option(invocation, "json"));
+	if (text_equal(action, "run"))
+		return serve_in_foreground();
+	if (text_equal(action, "start"))
+		return queue_nudge(&err) ? EXIT_OK : report(&err);
+	if (text_equal(action, "stop"))
+		return queue_stop_daemon(&err) ? EXIT_OK : report(&err);
+	return report_usage(invocation, "'%s' is not one of status, start, stop and run", action);
+}
+
+const struct command cmd_daemon = {
+	.name = "daemon",
+	.group = GROUP_SETUP,
+	.summary = "See, start or stop the process that runs the queue",
+	.usage = "status|start|stop|run",
+	.description =
+		"You rarely need this: any command starts the daemon, and it exits after an idle hour.\n\n"
+		"`status` starts nothing. `stop` leaves jobs running, and their results are kept; queued jobs wait "
+		"until the next command. `run` stays in the foreground, for a service manager.",
+	.options = { json_option },
+	.operands = OPERANDS_WORDS,
+	.words = "status start stop run",
+	.run = run,
+};

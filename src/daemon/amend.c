@@ -1,0 +1,86 @@
+#include "daemon/amend.h"
+
+#include "base/units.h"
+#include "daemon/admission.h"
+#include "daemon/txn.h"
+#include "sched/feasible.h"
+#include "store/gates.h"
+#include "store/select.h"
+
+static bool check_for_cycle(struct store *store, int gate_id, const struct id_ranges *jobs,
+                            struct error *err)
+{
+	LOCAL(gate, gate);
+	if (!gate_id || !store_load_gate(store, gate_id, true, &gate))
+		return true;
+	cleanup_vector struct id_ranges downstream = { 0 };
+	vector_each (range, jobs)
+		vector_push(&downstream, *range);
+	store_select_dependants(store, jobs, 0, &downstream);
+	for (int64_t id = 0; (id = store_next_id(store, &gate.inputs, 0, id));)
+		if (id_ranges_contain(&downstream, id))
+			return refuse(
+				err,
+				"waiting for job %s would make a cycle, in which no job could start",
+				format_integer(id).text);
+	return true;
+}
+
+bool amendment_begin(struct amendment *amendment, const struct id_ranges *jobs, struct error *err)
+{
+	struct daemon *daemon = amendment->daemon;
+	const struct job_options *options = amendment->options;
+	return admission_make_gate(daemon, &options->after, GATE_AFTER, &amendment->after, err) &&
+	       admission_make_gate(daemon, &options->after_any, GATE_AFTER_ANY,
+	                           &amendment->after_any, err) &&
+	       check_for_cycle(daemon->store, amendment->after, jobs, err) &&
+	       check_for_cycle(daemon->store, amendment->after_any, jobs, err);
+}
+
+static void replace_gate(struct store *store, struct job *job, enum gate_kind kind, int new_gate)
+{
+	struct gate gate = { 0 };
+	if (!new_gate)
+		return;
+	for (size_t i = job->gates.count; i-- > 0;)
+		if (store_load_gate(store, job->gates.items[i], false, &gate) && gate.kind == kind)
+			store_detach_gate(store, job, gate.id);
+	store_attach_gate(store, job, new_gate);
+}
+
+static bool check_spec(const struct daemon *daemon, const struct spec *spec, struct error *err)
+{
+	const struct request *request = &spec->request;
+	if (!spec_check(spec, err))
+		return false;
+	return request->gpu_count == 0 || request->implied || spec->destination.cluster ||
+	       request_is_feasible(request, &daemon->readings.inventory, &daemon->settings, err);
+}
+
+bool amendment_apply(const struct amendment *amendment, struct job *job, struct error *err)
+{
+	struct daemon *daemon = amendment->daemon;
+	const struct job_options *options = amendment->options;
+	bool paces =
+		option_given(options, OPTION_PARALLEL) || option_given(options, OPTION_STAGGER);
+	if (paces && !job->batch_id)
+		return refuse(err,
+		              "job %s is in no batch, so --parallel and --stagger do not apply",
+		              format_integer(job->id).text);
+	if (option_given(options, OPTION_COMMAND) && job->spec.kind != KIND_JOB)
+		return refuse(err, "job %s is a %s, whose command cannot be changed",
+		              format_integer(job->id).text, job_kind_words[job->spec.kind]);
+
+	spec_amend(&job->spec, options);
+	if (option_given(options, OPTION_GPU_MEM))
+		job->room = room_new();
+	if (!check_spec(daemon, &job->spec, err) ||
+	    (option_given(options, OPTION_LOG) && !admission_assign_log(daemon, job, err)))
+		return refuse(err, "job %s: %s", format_integer(job->id).text, err->message);
+	replace_gate(daemon->store, job, GATE_AFTER, amendment->after);
+	replace_gate(daemon->store, job, GATE_AFTER_ANY, amendment->after_any);
+	if (paces)
+		txn_set_pace(daemon, job->batch_id, options);
+	txn_save_waiting(daemon, job);
+	return true;
+}

@@ -1,0 +1,235 @@
+/* Answers cancel, hold, release, retry, rm and set. */
+#include "base/clock.h"
+#include "base/units.h"
+#include "daemon/admission.h"
+#include "daemon/amend.h"
+#include "daemon/exchange.h"
+#include "daemon/outcome.h"
+#include "daemon/txn.h"
+#include "sched/lane.h"
+#include "store/select.h"
+
+#include <unistd.h>
+
+struct changer {
+	struct daemon *daemon;
+	const struct change *change;
+	struct exchange *exchange;
+	struct amendment amendment;
+	bool one_job;
+};
+
+enum effect {
+	EFFECT_CHANGED,
+	EFFECT_ALREADY,  /* It is as the user wants it. */
+	EFFECT_UNSUITED, /* The error says why. */
+	EFFECT_REFUSED,  /* The error says why no job may be changed. */
+};
+
+static enum effect unsuited(struct changer *changer, const struct job *job, const char *advice)
+{
+	const char *verb = job->state == JOB_SUCCEEDED || job->state == JOB_FAILED ? "has" : "is";
+	error_set(&changer->exchange->err, ERROR_REFUSED, "job %s %s %s; %s",
+	          format_integer(job->id).text, verb,
+	          job_is_handed_over(job) ? "in the cluster's queue" : job_state_words[job->state],
+	          advice);
+	return EFFECT_UNSUITED;
+}
+
+static bool is_under_way(const struct job *job)
+{
+	return job->state == JOB_RUNNING || job_is_handed_over(job);
+}
+
+static enum effect cancel(struct changer *changer, struct job *job)
+{
+	if (job_has_ended(job))
+		return EFFECT_ALREADY;
+	if (is_under_way(job)) {
+		job->last.stopping = true;
+		txn_save(changer->daemon, job);
+	} else {
+		outcome_cancel_waiting(changer->daemon, job, NULL);
+	}
+	return EFFECT_CHANGED;
+}
+
+static enum effect set_hold(struct changer *changer, struct job *job, bool hold)
+{
+	if (job->state == (hold ? JOB_HELD : JOB_QUEUED) || (!hold && is_under_way(job)))
+		return EFFECT_ALREADY;
+	if (is_under_way(job) || job_has_ended(job))
+		return unsuited(changer, job,
+		                hold ? "only a waiting job can be held"
+		                     : "'gslot retry' runs it again");
+	struct batch *batch = store_edit_batch(changer->daemon->store, job->batch_id);
+	if (batch && !hold)
+		batch->quick_failures = 0;
+	job->spec.hold = hold;
+	job_enqueue(job);
+	txn_save(changer->daemon, job);
+	return EFFECT_CHANGED;
+}
+
+static enum effect hold(struct changer *changer, struct job *job)
+{
+	return set_hold(changer, job, true);
+}
+
+static enum effect release(struct changer *changer, struct job *job)
+{
+	return set_hold(changer, job, false);
+}
+
+static enum effect retry(struct changer *changer, struct job *job)
+{
+	struct daemon *daemon = changer->daemon;
+	bool named = changer->one_job || changer->change->selection.states;
+	if (job->state == JOB_SUCCEEDED && !named) /* Retrying a batch means its failures. */
+		return EFFECT_ALREADY;
+	if (!job_has_ended(job))
+		return unsuited(changer, job, "only a job that has ended can be retried");
+	if (job->spec.kind == KIND_RUN || job->parent)
+		return unsuited(changer, job,
+		                job->parent ? "it is a round, so retry its loop"
+		                            : "it ran in a terminal, so use 'gslot run' again");
+
+	CLEANUP(job_clear) struct job again = job_copy(job);
+	again.failures = 0;
+	again.retry_at = 0;
+	again.room.reruns = 0;
+	again.spec.hold = false;
+	job_enqueue(&again);
+	if (txn_would_fail(daemon, &again)) {
+		error_set(&changer->exchange->err, ERROR_REFUSED, "job %s cannot run: %s",
+		          format_integer(job->id).text, again.detail);
+		return EFFECT_UNSUITED;
+	}
+	if (again.spec.log_parts.count &&
+	    !admission_assign_log(daemon, &again, &changer->exchange->err))
+		return EFFECT_REFUSED;
+	struct batch *batch = store_edit_batch(daemon->store, job->batch_id);
+	if (batch)
+		batch->quick_failures = 0;
+	txn_save_waiting(daemon, &again);
+	return EFFECT_CHANGED;
+}
+
+static enum effect forget(struct changer *changer, struct job *job)
+{
+	if (!job_has_ended(job))
+		return unsuited(changer, job, "cancel it first");
+	struct strings *logs = &changer->exchange->doomed_logs;
+	if (job->log && job->spec.log_parts.count == 0 && job->last.number > 0) {
+		strings_add(logs, job->log);
+		for (int attempt = 1; attempt < job->last.number; attempt++)
+			vector_push(logs, earlier_log_path(job->log, attempt));
+	}
+	store_remove_job(changer->daemon->store, job);
+	return EFFECT_CHANGED;
+}
+
+static enum effect amend(struct changer *changer, struct job *job)
+{
+	if (is_under_way(job) || job_has_ended(job))
+		return unsuited(changer, job, "only a waiting job can be changed");
+	return amendment_apply(&changer->amendment, job, &changer->exchange->err) ? EFFECT_CHANGED
+	                                                                          : EFFECT_REFUSED;
+}
+
+static const struct {
+	enum effect (*apply)(struct changer *changer, struct job *job);
+	int states; /* All that --all means, so that it need not read a million others. */
+} changes[] = {
+	[CHANGE_CANCEL] = { cancel, STATES_UNFINISHED },
+	[CHANGE_HOLD] = { hold, STATE_BIT(JOB_QUEUED) },
+	[CHANGE_RELEASE] = { release, STATE_BIT(JOB_HELD) },
+	[CHANGE_RETRY] = { retry, STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED) },
+	[CHANGE_REMOVE] = { forget, STATES_ENDED },
+	[CHANGE_SET] = { amend, STATES_WAITING },
+};
+
+static bool select_jobs(struct changer *changer, struct id_ranges *ids, struct error *err)
+{
+	const struct selection *selection = &changer->change->selection;
+	struct store *store = changer->daemon->store;
+	if (selection_is_empty(selection))
+		return refuse(err, "no job is named");
+	if (!store_select(store, selection, ids, err))
+		return false;
+	changer->one_job = !selection->all && id_ranges_count(ids) == 1;
+	store_narrow(store, ids,
+	             selection->all && !selection->states ? changes[changer->change->kind].states
+	                                                  : selection->states);
+	return changer->change->kind != CHANGE_SET ||
+	       amendment_begin(&changer->amendment, ids, err);
+}
+
+/* A request that suits none of its jobs is refused. One that suits some is done, with a note. */
+static bool change_all(struct changer *changer, const struct id_ranges *ids,
+                       struct change_report *report)
+{
+	struct error *err = &changer->exchange->err, first_unsuited = { 0 };
+	int64_t unsuited_count = 0;
+	LOCAL(job, job);
+	for (int64_t id = 0; (id = store_next_id(changer->daemon->store, ids, 0, id)) &&
+	                     txn_load(changer->daemon, id, &job);) {
+		enum effect effect = changes[changer->change->kind].apply(changer, &job);
+		if (effect == EFFECT_REFUSED)
+			return false;
+		if (effect == EFFECT_UNSUITED && unsuited_count++ == 0)
+			first_unsuited = *err;
+		id_ranges_add(effect == EFFECT_CHANGED ? &report->changed : &report->unaffected, id,
+		              id);
+	}
+	if (unsuited_count == 0)
+		return true;
+	*err = first_unsuited;
+	if (unsuited_count > 1)
+		error_set(err, err->code, "%s (and %s more like it)", err->message,
+		          format_integer(unsuited_count - 1).text);
+	strings_add(&report->notes, err->message);
+	return report->changed.count > 0;
+}
+
+enum answer answer_change(struct daemon *daemon, struct exchange *exchange)
+{
+	const struct change *change = exchange->request;
+	struct change_report *report = exchange->reply;
+	if (store_recall_reply(daemon->store, change->token, &change_report_schema, report))
+		return ANSWER_DONE;
+	struct changer changer = { daemon, change, exchange, { daemon, &change->options } };
+	cleanup_vector struct id_ranges ids = { 0 };
+	if (!select_jobs(&changer, &ids, &exchange->err) || !change_all(&changer, &ids, report))
+		return ANSWER_ERROR;
+	if (change->kind == CHANGE_RETRY)
+		store_mark_reported(daemon->store, &report->changed, false);
+	store_keep_reply(daemon->store, change->token, &change_report_schema, report, clock_wall());
+	return ANSWER_DONE;
+}
+
+/* A loop's controller is never killed, since it has a checkpoint to put right; its rounds are. */
+static void stop_attempts(struct daemon *daemon, const struct id_ranges *cancelled, bool force)
+{
+	vector_each (active, &daemon->active) {
+		struct job *job = &active->job;
+		if (id_ranges_contain(cancelled, job->id)) {
+			job->last.stopping = true;
+			supervisor_cancel(job->last.supervisor,
+			                  force && job->spec.kind != KIND_LOOP);
+		} else if (force && job->parent && id_ranges_contain(cancelled, job->parent)) {
+			supervisor_cancel(job->last.supervisor, false);
+		}
+	}
+}
+
+void after_change(struct daemon *daemon, struct exchange *exchange)
+{
+	const struct change *change = exchange->request;
+	const struct change_report *report = exchange->reply;
+	if (change->kind == CHANGE_CANCEL)
+		stop_attempts(daemon, &report->changed, change->force);
+	vector_each (log, &exchange->doomed_logs)
+		unlink(*log);
+	daemon_replan(daemon, true);
+}

@@ -1,0 +1,85 @@
+#include "daemon/daemon.h"
+
+#include "base/clock.h"
+#include "daemon/attempts.h"
+#include "daemon/dispatch.h"
+#include "daemon/footing.h"
+#include "daemon/holdings.h"
+#include "daemon/observe.h"
+#include "daemon/server.h"
+
+#define RETIRE_AFTER HOURS
+
+struct daemon *daemon_open(struct error *err)
+{
+	struct daemon *daemon = xcalloc(1, sizeof *daemon);
+	daemon->lock = daemon->signals = daemon->spare.link = -1;
+	daemon->started_at = clock_wall();
+	daemon->plan_outdated = true;
+	if (footing_open(daemon, err) && observe_open(daemon, err) &&
+	    attempts_recover(daemon, err) && server_open(daemon, err)) {
+		holdings_open(daemon);
+		return daemon;
+	}
+	daemon_close(daemon);
+	return NULL;
+}
+
+/* A reading is used on the turn that it arrives, so nothing slow comes between the two. */
+static void take_turn(struct daemon *daemon)
+{
+	footing_step(daemon);
+	server_step(daemon);
+	holdings_step(daemon);
+	observe_step(daemon);
+	attempts_step(daemon);
+	dispatch_step(daemon);
+	server_resume(daemon);
+	holdings_publish(daemon);
+}
+
+static void prepare_to_sleep(struct daemon *daemon)
+{
+	footing_watch(daemon);
+	server_watch(daemon);
+	holdings_watch(daemon);
+	attempts_watch(daemon);
+	dispatch_watch(daemon);
+	observe_watch(daemon);
+}
+
+/* Held jobs and a paused queue need a client to move them, and that client starts a daemon. */
+static bool is_idle(const struct daemon *daemon)
+{
+	return daemon->poller.deadline == NEVER && daemon->active.count == 0 &&
+	       !server_has_clients(daemon);
+}
+
+bool daemon_serve(struct daemon *daemon, bool may_retire, struct error *err)
+{
+	for (take_turn(daemon); !daemon->stopping && !store_is_ruined(daemon->store);
+	     take_turn(daemon)) {
+		prepare_to_sleep(daemon);
+		int64_t retire_at =
+			may_retire && is_idle(daemon) ? clock_boot() + RETIRE_AFTER : NEVER;
+		poller_wake_at(&daemon->poller, retire_at);
+		poller_wait(&daemon->poller);
+		if (clock_boot() >= retire_at)
+			break;
+	}
+	return !store_is_ruined(daemon->store) || store_rollback(daemon->store, err);
+}
+
+void daemon_close(struct daemon *daemon)
+{
+	server_close(daemon);
+	holdings_close(daemon);
+	attempts_close(daemon);
+	observe_close(daemon);
+	footing_close(daemon);
+	plan_clear(&daemon->plan);
+	poller_free(&daemon->poller);
+	for (enum trouble trouble = 0; trouble < TROUBLES; trouble++)
+		free(daemon->troubles[trouble]);
+	free(daemon);
+}

@@ -1,0 +1,139 @@
+#include "daemon/dispatch.h"
+
+#include "base/clock.h"
+#include "daemon/holdings.h"
+#include "daemon/observe.h"
+#include "daemon/starts.h"
+#include "daemon/txn.h"
+#include "store/batches.h"
+
+/* More wait for the next turn, so that clients are served in between. */
+#define MOST_STARTS 64
+#define MOST_DUE 1000
+
+#define PAUSE_AFTER_FAILURE 200
+
+/* Sleep runs on the boot clock, so look up now and then in case the wall clock was set. */
+#define LONGEST_SLEEP_FOR_DATE (10 * SECONDS)
+
+static int64_t next_lane(void *store, int64_t after)
+{
+	return store_next_lane(store, after);
+}
+
+static bool next_job(void *store, int64_t lane, struct job *job)
+{
+	int64_t id = store_next_in_lane(store, lane, job->id ? job : NULL);
+	return id && store_load_job(store, id, job);
+}
+
+static const struct batch *find_batch(void *store, int64_t id)
+{
+	return store_batch(store, id);
+}
+
+/* Gives the time at which the board would answer differently. */
+static int64_t make_plan(struct daemon *daemon, bool has_reading, size_t most_starts,
+                         struct plan *plan)
+{
+	cleanup_vector struct job_refs running = { 0 };
+	daemon_running_jobs(daemon, &running);
+	if (has_reading)
+		holdings_refresh(daemon);
+	struct situation situation = {
+		.lanes = { next_lane, next_job, find_batch, daemon->store },
+		.running = &running,
+		.settings = &daemon->settings,
+		.paused = store_summary(daemon->store)->paused,
+		.now = clock_wall(),
+		.most_starts = most_starts,
+		.board = has_reading ? board_survey(&daemon->scene) : NULL,
+		.reading = has_reading ? &daemon->readings.latest : &daemon->readings.inventory,
+		.previous = &daemon->plan,
+	};
+	plan_make(&situation, plan);
+	if (!situation.board)
+		return daemon->board_changes_at;
+	int64_t changes_at = board_next_change(situation.board);
+	board_free(situation.board);
+	return changes_at;
+}
+
+void dispatch_preview(struct daemon *daemon, bool has_reading, struct plan *plan)
+{
+	make_plan(daemon, has_reading, SIZE_MAX, plan);
+}
+
+static void replan_by(struct daemon *daemon, int64_t wall_time)
+{
+	int64_t left = MIN(wall_time - clock_wall(), LONGEST_SLEEP_FOR_DATE);
+	daemon->replan_at = MIN(daemon->replan_at, clock_boot() + left);
+}
+
+/* Moves the jobs whose time has come into their lanes. */
+static void admit_due_jobs(struct daemon *daemon)
+{
+	LOCAL(job, job);
+	int64_t id, due;
+	for (int admitted = 0; (id = store_first_due(daemon->store, &due)); admitted++) {
+		if (due > clock_wall() || admitted == MOST_DUE) {
+			replan_by(daemon, due);
+			return;
+		}
+		if (store_load_job(daemon->store, id, &job))
+			txn_save(daemon, &job);
+	}
+}
+
+static bool renew_plan(struct daemon *daemon, struct error *err)
+{
+	LOCAL(plan, plan);
+	txn_begin(daemon);
+	admit_due_jobs(daemon);
+	daemon->board_changes_at = make_plan(daemon, daemon->readings.fresh, MOST_STARTS, &plan);
+	if (!txn_commit(daemon, err))
+		return false;
+	plan_clear(&daemon->plan);
+	daemon->plan = plan;
+	plan = plan_new();
+	return true;
+}
+
+void dispatch_step(struct daemon *daemon)
+{
+	if (daemon->plan.awaits_gpus && clock_boot() >= daemon->board_changes_at) {
+		daemon->board_changes_at = NEVER;
+		daemon_replan(daemon, true);
+	}
+	if (daemon->stopping || (!daemon->plan_outdated && clock_boot() < daemon->replan_at))
+		return;
+	daemon->plan_outdated = false;
+	daemon->replan_at = NEVER;
+	daemon->generation++;
+
+	struct error err;
+	bool done = renew_plan(daemon, &err) && starts_carry_out(daemon, &err);
+	daemon_trouble(daemon, TROUBLE_START, done ? NULL : &err);
+	if (!done)
+		daemon->replan_at = clock_boot() + PAUSE_AFTER_FAILURE;
+	else if (daemon->plan.cut_short)
+		daemon_replan(daemon, true);
+	if (daemon->plan.wake_at)
+		replan_by(daemon, daemon->plan.wake_at);
+	if (daemon->plan.needs_reading && observe_has(daemon, daemon->plan_ticket))
+		daemon_replan(daemon, true);
+}
+
+void dispatch_watch(struct daemon *daemon)
+{
+	starts_keep_spare(daemon);
+	poller_wake_at(&daemon->poller, daemon->plan_outdated ? 0 : daemon->replan_at);
+	if (daemon->plan.awaits_gpus)
+		poller_wake_at(&daemon->poller, daemon->board_changes_at);
+}
+
+bool dispatch_is_settled(const struct daemon *daemon)
+{
+	return !daemon->plan_outdated &&
+	       (observe_has(daemon, daemon->plan_ticket) || clock_boot() >= daemon->plan_overdue);
+}

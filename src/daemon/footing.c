@@ -1,0 +1,196 @@
+#include "daemon/footing.h"
+
+#include "base/clock.h"
+#include "base/env.h"
+#include "base/fs.h"
+#include "base/units.h"
+#include "daemon/server.h"
+#include "ipc/socket.h"
+#include "model/places.h"
+#include "model/settings_file.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+/* Enough for any machine's jobs. NVML is known to crawl under a limit of many millions. */
+#define MOST_DESCRIPTORS 4096
+
+/* Whatever the first client had is not for the daemon to keep. */
+static bool prepare_process(struct daemon *daemon, struct error *err)
+{
+	umask(077);
+	struct rlimit files;
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = MIN(files.rlim_max, MOST_DESCRIPTORS);
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	/* Children tell how they ended through their links and files, so none need be waited for.
+	 */
+	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDWAIT },
+	          NULL);
+
+	static const int handled[] = { SIGTERM, SIGINT, SIGHUP, SIGWINCH };
+	sigset_t set;
+	sigemptyset(&set);
+	for (size_t i = 0; i < COUNT_OF(handled); i++)
+		sigaddset(&set, handled[i]);
+	sigprocmask(SIG_SETMASK, &set, NULL);
+	daemon->signals = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	return (daemon->signals >= 0 && chdir("/") == 0) ||
+	       failure_errno(err, "cannot start the daemon");
+}
+
+static void check_allocation(struct daemon *daemon)
+{
+	const char *id = env_own("SLURM_JOB_ID") ? env_own("SLURM_JOB_ID") : env_own("PBS_JOBID");
+	struct error err;
+	if (!id || env_own("GSLOT_JOB_ID")) /* A script of ours is given such variables too. */
+		return;
+	error_set(
+		&err, ERROR_FAILED,
+		"the daemon was started inside cluster job %s, and will end with it, as will its jobs",
+		id);
+	daemon_trouble(daemon, TROUBLE_ALLOCATION, &err);
+}
+
+/* A database that replaces a damaged one must not hand out ids whose logs exist. */
+static int64_t highest_logged_id(const struct daemon *daemon)
+{
+	cleanup_free char *log = footing_log_path(daemon, 0);
+	cleanup_free char *folder = path_folder(log);
+	cleanup_strings struct strings names = { 0 };
+	fs_list(folder, &names);
+	int64_t highest = 0;
+	vector_each (name, &names) {
+		int64_t id = strtoll(*name, NULL, 10);
+		cleanup_free char *ours = footing_log_path(daemon, id);
+		if (id > highest && id < INT32_MAX && fs_exists(ours))
+			highest = id;
+	}
+	return highest;
+}
+
+static bool open_store(struct daemon *daemon, struct error *err)
+{
+	cleanup_free char *path = places_state_file("queue.db");
+	daemon->store = store_open(path, err);
+	if (!daemon->store)
+		return false;
+	store_begin(daemon->store);
+	int64_t logged = store_summary(daemon->store)->last_id ? 0 : highest_logged_id(daemon);
+	if (logged)
+		store_edit_summary(daemon->store)->last_id = logged;
+	store_forget_replies(daemon->store, clock_wall() - DAYS);
+	/* A full disk must not keep the user from looking, or from removing jobs. */
+	return store_commit(daemon->store, err) || (!logged && !store_is_ruined(daemon->store));
+}
+
+static bool take_queue(struct daemon *daemon, struct error *err)
+{
+	if (!fs_make_folders(places()->state, 0700, err))
+		return false;
+	chmod(places()->state, 0700);
+	daemon->lock = queue_lock_acquire(err);
+	return daemon->lock >= 0;
+}
+
+bool footing_open(struct daemon *daemon, struct error *err)
+{
+	if (!take_queue(daemon, err) || !prepare_process(daemon, err))
+		return false;
+	check_allocation(daemon);
+	footing_load_settings(daemon);
+	cleanup_free char *marker = places_state_file(UNFINISHED_MARKER);
+	daemon->marked_unfinished = fs_exists(marker);
+	return open_store(daemon, err);
+}
+
+static struct stat stat_settings(void)
+{
+	struct stat info;
+	return stat(places()->config, &info) == 0 ? info : (struct stat){ 0 };
+}
+
+void footing_load_settings(struct daemon *daemon)
+{
+	struct error err;
+	daemon->settings_file = stat_settings();
+	daemon_trouble(daemon, TROUBLE_SETTINGS,
+	               settings_load(&daemon->settings, &err) ? NULL : &err);
+	daemon_replan(daemon, true);
+}
+
+static bool settings_changed(const struct daemon *daemon)
+{
+	struct stat now = stat_settings(), then = daemon->settings_file;
+	return now.st_ino != then.st_ino || now.st_size != then.st_size ||
+	       now.st_ctim.tv_sec != then.st_ctim.tv_sec ||
+	       now.st_ctim.tv_nsec != then.st_ctim.tv_nsec;
+}
+
+static void read_signals(struct daemon *daemon)
+{
+	struct signalfd_siginfo info;
+	while (read(daemon->signals, &info, sizeof info) == sizeof info) {
+		if (info.ssi_signo == SIGWINCH)
+			server_listen_again(daemon);
+		else
+			daemon->stopping = true;
+	}
+}
+
+void footing_step(struct daemon *daemon)
+{
+	if (poller_is_ready(&daemon->poller, daemon->signals))
+		read_signals(daemon);
+	if (settings_changed(daemon))
+		footing_load_settings(daemon);
+	/* With its folder removed, this queue is no more, and another daemon may begin a new one.
+	 */
+	struct stat lock;
+	if (fstat(daemon->lock, &lock) == 0 && lock.st_nlink == 0)
+		daemon->stopping = true;
+}
+
+static void mark_unfinished(struct daemon *daemon)
+{
+	bool unfinished = counts_sum(&store_summary(daemon->store)->counts, STATES_UNFINISHED) > 0;
+	if (unfinished == daemon->marked_unfinished)
+		return;
+	daemon->marked_unfinished = unfinished;
+	cleanup_free char *marker = places_state_file(UNFINISHED_MARKER);
+	if (unfinished)
+		close_fd(&(int){ open(marker, O_WRONLY | O_CREAT | O_CLOEXEC, 0600) });
+	else
+		unlink(marker);
+}
+
+void footing_watch(struct daemon *daemon)
+{
+	mark_unfinished(daemon);
+	poller_watch(&daemon->poller, daemon->signals, POLLIN);
+}
+
+void footing_close(struct daemon *daemon)
+{
+	store_close(daemon->store);
+	settings_clear(&daemon->settings);
+	close_fd(&daemon->signals);
+	close_fd(&daemon->lock);
+}
+
+char *footing_log_path(const struct daemon *daemon, int64_t job)
+{
+	/* Hosts that share a home share its settings too, but each counts its own ids. */
+	if (daemon->settings.log_dir) {
+		cleanup_free char *name =
+			xasprintf("%s.%s.log", format_integer(job).text, places()->host);
+		return path_join(daemon->settings.log_dir, name);
+	}
+	return xasprintf("%s/logs/%s.log", places()->state, format_integer(job).text);
+}

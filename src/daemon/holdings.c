@@ -1,0 +1,145 @@
+#include "daemon/holdings.h"
+
+#include "base/clock.h"
+#include "claims/registry.h"
+#include "daemon/observe.h"
+#include "model/places.h"
+
+#include <unistd.h>
+
+#define RENEWAL (CLAIM_PATIENCE / 2)
+
+void holdings_open(struct daemon *daemon)
+{
+	daemon->history = history_new();
+	daemon->registry = registry_new(places()->queue);
+	daemon->ledger.uid = geteuid();
+	daemon->ledger.queue = xstrdup(places()->queue);
+	daemon->scene = (struct scene){
+		.reading = &daemon->readings.latest,
+		.own = &daemon->ledger,
+		.others = &daemon->others,
+		.settings = &daemon->settings,
+		.history = daemon->history,
+	};
+}
+
+static struct claim *add_claim(struct ledger *ledger, int64_t job, const struct grant *grant,
+                               bool share, struct process_id holder)
+{
+	struct claim *claim = vector_add(&ledger->claims);
+	*claim = (struct claim){
+		.gpu = xstrdup(grant->uuid), .mem_mib = grant->mem_mib, .share = share, .job = job
+	};
+	vector_push(&claim->holders, holder);
+	return claim;
+}
+
+static void add_claims_of(struct ledger *ledger, const struct active *active)
+{
+	const struct job *job = &active->job;
+	bool share = job->spec.request.share && !job->room.alone;
+	vector_each (grant, &job->last.gpus) {
+		struct claim *claim =
+			add_claim(ledger, job->id, grant, share, job->last.supervisor);
+		vector_each (holder, &active->holders)
+			vector_push(&claim->holders, *holder);
+	}
+}
+
+void holdings_refresh(struct daemon *daemon)
+{
+	struct ledger *ledger = &daemon->ledger;
+	int64_t now = daemon->scene.now = clock_boot();
+	record_clear_list(&claim_schema, &ledger->claims);
+	vector_each (active, &daemon->active)
+		add_claims_of(ledger, active);
+
+	record_clear_list(&request_schema, &ledger->wants);
+	vector_each (want, &daemon->plan.wants)
+		vector_push(&ledger->wants, request_copy(want));
+	if (ledger->wants.count == 0)
+		ledger->wants_until = 0;
+	else if (ledger->wants_until - now <= RENEWAL)
+		ledger->wants_until = now + CLAIM_PATIENCE;
+}
+
+void holdings_scan(struct daemon *daemon)
+{
+	registry_scan(daemon->registry, &daemon->others);
+	holdings_refresh(daemon);
+}
+
+void holdings_step(struct daemon *daemon)
+{
+	if (poller_is_ready(&daemon->poller, registry_fd(daemon->registry)) &&
+	    registry_changed(daemon->registry))
+		daemon_replan(daemon, true);
+}
+
+static void publish(struct daemon *daemon)
+{
+	struct error err;
+	bool published = registry_publish(daemon->registry, &daemon->ledger, &err);
+	daemon_trouble(daemon, TROUBLE_CLAIMS, published ? NULL : &err);
+}
+
+void holdings_publish(struct daemon *daemon)
+{
+	holdings_refresh(daemon);
+	/* Between two jobs, the next reading is about to change the ledger again. */
+	if (observe_has(daemon, daemon->plan_ticket) || clock_boot() >= daemon->plan_overdue)
+		publish(daemon);
+}
+
+void holdings_watch(struct daemon *daemon)
+{
+	registry_watch(daemon->registry, daemon->plan.awaits_gpus);
+	poller_watch(&daemon->poller, registry_fd(daemon->registry), POLLIN);
+	if (daemon->ledger.wants.count > 0)
+		poller_wake_at(&daemon->poller, daemon->ledger.wants_until - RENEWAL);
+}
+
+void holdings_intend(struct daemon *daemon, const struct start *start, struct process_id holder)
+{
+	vector_each (grant, &start->gpus) {
+		struct claim *claim =
+			add_claim(&daemon->ledger, start->job, grant, start->share, holder);
+		claim->intent = true;
+		claim->until = daemon->scene.now + CLAIM_PATIENCE;
+	}
+}
+
+void holdings_take(struct daemon *daemon)
+{
+	bool intends = false;
+	vector_each (claim, &daemon->ledger.claims)
+		intends = intends || claim->intent;
+	if (!intends)
+		return;
+	struct error err;
+	bool taken = registry_take(daemon->registry, &daemon->ledger, board_conflicts,
+	                           &daemon->scene, &err);
+	daemon_trouble(daemon, TROUBLE_CLAIMS, taken ? NULL : &err);
+}
+
+bool holdings_cover(const struct daemon *daemon, int64_t job)
+{
+	vector_each (claim, &daemon->ledger.claims)
+		if (claim->job == job)
+			return true;
+	return false;
+}
+
+void holdings_close(struct daemon *daemon)
+{
+	if (daemon->registry) {
+		plan_clear(&daemon->plan); /* Nobody should keep a turn for us. */
+		holdings_refresh(daemon);
+		publish(daemon);
+		registry_free(daemon->registry);
+		history_free(daemon->history);
+	}
+	ledger_clear(&daemon->ledger);
+	ledgers_free(&daemon->others);
+}

@@ -1,0 +1,145 @@
+#include "daemon/outcome.h"
+
+#include "base/clock.h"
+#include "daemon/txn.h"
+#include "sched/lane.h"
+#include "sched/verdict.h"
+#include "store/batches.h"
+#include "store/select.h"
+
+/* Keeps supervisors that die at once, say for lack of memory, from making the loop spin. */
+#define UNDO_PAUSE 100
+
+void outcome_open_attempt(struct daemon *daemon, struct job *job)
+{
+	store_archive_attempt(daemon->store, job);
+	int number = job->last.number + 1;
+	attempt_clear(&job->last);
+	job->last.number = number;
+	job->last.started_at = clock_wall();
+	struct batch *batch = store_edit_batch(daemon->store, job->batch_id);
+	if (batch)
+		batch->last_started_at = job->last.started_at;
+}
+
+void outcome_save_running(struct daemon *daemon, struct job *job)
+{
+	job_set_state(job, JOB_RUNNING, REASON_NONE, NULL);
+	txn_save(daemon, job);
+	txn_note(daemon, job, EVENT_STARTED, REASON_NONE, NULL);
+}
+
+static void hold_batch(struct daemon *daemon, const struct job *culprit)
+{
+	cleanup_vector struct id_ranges queued = { 0 };
+	store_select_batch(daemon->store, culprit->batch_id, STATE_BIT(JOB_QUEUED), &queued);
+	cleanup_free char *detail = xasprintf(
+		"%d jobs in a row failed at once, the last being job %lld; mend the cause, then 'gslot release %s'",
+		(int)daemon->settings.fail_fast, (long long)culprit->id, culprit->batch);
+	bool held_any = false;
+	LOCAL(job, job);
+	for (int64_t id = 0; (id = store_next_id(daemon->store, &queued, 0, id));) {
+		if (!store_load_job(daemon->store, id, &job) || job_is_handed_over(&job))
+			continue;
+		job_set_state(&job, JOB_HELD, REASON_FAIL_FAST, detail);
+		txn_save(daemon, &job);
+		held_any = true;
+	}
+	if (held_any)
+		txn_note(daemon, culprit, EVENT_BATCH_HELD, REASON_FAIL_FAST, detail);
+}
+
+/* Out-of-memory and a failed start say nothing about a GPU's health. */
+static void judge_gpus(struct daemon *daemon, const struct job *job)
+{
+	const struct attempt *attempt = &job->last;
+	enum reason reason = attempt->result.reason;
+	bool died = attempt_died_at_once(attempt);
+	if (attempt->gpus.count == 0 || attempt->result.cancelled ||
+	    (died && reason != REASON_EXIT && reason != REASON_SIGNAL))
+		return;
+	int64_t now = clock_boot();
+	vector_each (other, &daemon->active)
+		if (died && attempt_has_outlived(&other->job.last, attempt))
+			history_note_outcome(daemon->history, &other->job.last.gpus,
+			                     other->job.batch_id, false, now);
+	history_note_outcome(daemon->history, &attempt->gpus, job->batch_id, died, now);
+}
+
+bool outcome_record(struct daemon *daemon, const struct job *job, const struct result *result,
+                    struct error *err)
+{
+	CLEANUP(job_clear) struct job judged = job_copy(job);
+	result_clear(&judged.last.result);
+	judged.last.result = result_copy(result);
+	if (!result->ended_at)
+		judged.last.result.ended_at = clock_wall();
+	verdict_on_job(&judged, &daemon->readings.inventory, &daemon->settings);
+
+	txn_begin(daemon);
+	struct batch *batch = store_edit_batch(daemon->store, job->batch_id);
+	bool hold = batch && verdict_on_batch(batch, &judged, &daemon->settings);
+	if (job_has_ended(&judged)) {
+		txn_save_ended(daemon, &judged);
+	} else {
+		txn_note(daemon, &judged, EVENT_RETRYING, result->reason,
+		         judged.last.result.detail);
+		txn_save_waiting(daemon, &judged);
+	}
+	if (hold)
+		hold_batch(daemon, &judged);
+	if (!txn_commit(daemon, err))
+		return false;
+	judge_gpus(daemon, &judged);
+	daemon_replan(daemon, false);
+	return true;
+}
+
+void outcome_cancel_waiting(struct daemon *daemon, struct job *job, const char *detail)
+{
+	job_set_state(job, JOB_CANCELLED, REASON_NONE, detail);
+	job->ended_at = clock_wall();
+	txn_save_ended(daemon, job);
+}
+
+bool outcome_undo(struct daemon *daemon, const struct job *job, struct error *err)
+{
+	CLEANUP(job_clear) struct job undone = job_copy(job);
+	txn_begin(daemon);
+	store_undo_attempt(daemon->store, &undone);
+	if (job->last.stopping || job->spec.kind == KIND_RUN) {
+		outcome_cancel_waiting(daemon, &undone, NULL);
+	} else {
+		job_enqueue(&undone);
+		undone.retry_at = clock_wall() + UNDO_PAUSE;
+		txn_save_waiting(daemon, &undone);
+	}
+	daemon_replan(daemon, false);
+	return txn_commit(daemon, err);
+}
+
+/* With a card lost or hidden, CUDA may number the others differently from NVML. */
+static bool numbering_is_doubtful(const struct reading *reading)
+{
+	vector_each (gpu, &reading->gpus)
+		if (gpu->fault && gpu->total_mib == UNKNOWN)
+			return true;
+	return false;
+}
+
+bool outcome_describe_launch(struct daemon *daemon, const struct job *job, struct launch *launch)
+{
+	launch_clear(launch);
+	launch->job = job->id;
+	launch->attempt = job->last.number;
+	launch->spec = spec_copy(&job->spec);
+	launch->passages = store_load_passages(daemon->store, job->spec.passage);
+	launch->log = xstrdup(job->log);
+	vector_each (grant, &job->last.gpus)
+		vector_push(&launch->gpus, grant_copy(grant));
+	launch->export_uuids = numbering_is_doubtful(&daemon->readings.latest);
+	launch->port = job->last.port;
+	launch->grace = job->spec.kind == KIND_LOOP ? NEVER : daemon->settings.grace;
+	launch->linger = daemon->settings.linger;
+	return store_load_context(daemon->store, job->context_id, &launch->context);
+}

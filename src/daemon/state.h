@@ -1,0 +1,108 @@
+/*
+ * state.h: what the daemon's parts share.
+ *
+ * The daemon is one loop. On each turn every part takes a step, and says through the poller what
+ * should wake it next. No step blocks on anything but the disk. The database is the truth: what is
+ * kept here changes only after a commit, and is rebuilt from it at the start.
+ */
+#pragma once
+
+#include "daemon/poller.h"
+#include "runner/supervisor.h"
+#include "sched/plan.h"
+#include "store/store.h"
+
+#include <sys/stat.h>
+
+/* A local attempt under way. */
+struct active {
+	struct job job;               /* Newer than the stored one in what readings have shown. */
+	struct supervisor supervisor; /* Its link is -1 if this daemon did not start it. */
+	struct process_ids holders; /* Beside the supervisor, the processes that keep its claim. */
+	struct plateau plateau;
+	int64_t stored_peak_mib;
+	int64_t began_at;   /* As all that follow, on the boot clock. */
+	int64_t check_at;   /* When to read its journal even if the link is silent. */
+	int64_t oom_ticket; /* The reading that will tell whether it was intruded on. */
+	int64_t oom_deadline;
+};
+
+/* The client of a `gslot run` that still waits. */
+struct caller {
+	int64_t job;
+	struct process_id client;
+};
+
+/* Readings are numbered, so that one can wait for a reading that was begun after some event. */
+struct readings {
+	struct sampler *sampler;
+	struct reading latest;
+	struct reading inventory; /* The last one from a driver that answered; it is stored. */
+	int64_t asked, received;
+	int64_t wanted;   /* The highest number that anyone waits for. */
+	bool for_display; /* And whether they want all its figures. */
+	int64_t asked_at;
+	bool fresh; /* `latest` arrived on this turn. */
+};
+
+/* Whatever keeps the daemon from its work, by cause. `status` shows them. */
+enum trouble {
+	TROUBLE_SETTINGS,
+	TROUBLE_STORE,
+	TROUBLE_CLAIMS,
+	TROUBLE_START,
+	TROUBLE_ALLOCATION,
+	TROUBLE_NOTIFY,
+	TROUBLES,
+};
+
+struct daemon {
+	struct poller poller;
+	int lock;
+	int signals;
+	int64_t started_at;
+	bool stopping;
+	char *troubles[TROUBLES];
+
+	struct store *store;
+	int64_t generation; /* Goes up whenever a waiting client might get its answer. */
+	bool marked_unfinished;
+
+	struct settings settings;
+	struct stat settings_file;
+
+	struct server *server;
+	struct readings readings;
+
+	struct history *history;
+	struct registry *registry;
+	struct ledger ledger;
+	struct ledgers others;
+	struct scene scene;
+
+	struct plan plan;
+	bool plan_outdated;
+	int64_t replan_at; /* On the boot clock. */
+	int64_t board_changes_at;
+	int64_t plan_ticket;  /* The reading that will bring its delays up to date. */
+	int64_t plan_overdue; /* When to stop waiting for that one. */
+
+	VECTOR(struct active) active;
+	struct supervisor
+		spare; /* Started ahead, for the next job. Its link is -1 if there is none. */
+	VECTOR(struct caller) callers;
+	uint64_t port_cursor;
+};
+
+/* Records a trouble, or with NULL its end. */
+void daemon_trouble(struct daemon *daemon, enum trouble trouble, const struct error *err);
+
+void daemon_warnings(const struct daemon *daemon, struct strings *warnings);
+
+/* Has the queue planned again on this turn; and, if the GPUs may have changed, on a new reading. */
+void daemon_replan(struct daemon *daemon, bool gpus_changed);
+
+struct active *daemon_find_active(const struct daemon *daemon, int64_t job);
+
+/* Adds every job with an attempt under way. */
+void daemon_running_jobs(const struct daemon *daemon, struct job_refs *running);

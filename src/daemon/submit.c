@@ -1,0 +1,172 @@
+/* Answers a submission: checks it against the machine, and admits it or shows what it would do. */
+#include "base/clock.h"
+#include "base/text.h"
+#include "daemon/admission.h"
+#include "daemon/attempts.h"
+#include "daemon/dispatch.h"
+#include "daemon/exchange.h"
+#include "daemon/explain.h"
+#include "daemon/txn.h"
+#include "sched/feasible.h"
+#include "store/select.h"
+
+static void note_once(struct receipt *receipt, const char *note)
+{
+	if (!strings_contain(&receipt->notes, note))
+		strings_add(&receipt->notes, note);
+}
+
+static bool is_feasible(const struct admission *admission, const struct request *request,
+                        struct error *err)
+{
+	const struct daemon *daemon = admission->daemon;
+	const struct reading *inventory = &daemon->readings.inventory;
+	if (inventory->driver != DRIVER_NO_GPU || !request->implied)
+		return request_is_feasible(request, inventory, &daemon->settings, err);
+	if (admission->submission->login_node)
+		return refuse(
+			err,
+			"this machine has no GPU but has a cluster's commands, so it is probably a login node; give --on slurm (or pbs) to use the cluster, or --cpu or --on local to run here");
+	note_once(
+		admission->receipt,
+		"this machine has no GPU, so jobs run on the CPU, one at a time; with --cpu several run at once");
+	return true;
+}
+
+/* What we remember of the machine is enough to accept a job, but to refuse one we look again. */
+static enum answer check_request(const struct admission *admission, const struct spec *spec,
+                                 struct exchange *exchange)
+{
+	struct daemon *daemon = admission->daemon;
+	if (spec->request.gpu_count == 0 || spec->destination.cluster || spec->kind == KIND_LOOP)
+		return ANSWER_DONE;
+	bool feasible = is_feasible(admission, &spec->request, &exchange->err);
+	bool unknown = daemon->readings.inventory.driver == DRIVER_BROKEN &&
+	               daemon->readings.received == 0;
+	if ((!feasible || unknown || admission->submission->dry_run) &&
+	    exchange_awaits_reading(daemon, exchange))
+		return ANSWER_LATER;
+	if (spec->request.memory_kind == MEMORY_AUTO && !admission->batch &&
+	    !admission->submission->parent)
+		note_once(
+			admission->receipt,
+			"--gpu-mem auto learns from the other jobs of a batch, and this job is in none; name one with -b");
+	return feasible ? ANSWER_DONE : ANSWER_ERROR;
+}
+
+static bool is_runnable(const struct spec *spec, struct error *err)
+{
+	bool complete = spec->form == FORM_SHELL
+	                        ? spec->text != NULL
+	                        : (spec->form == FORM_SCRIPT ? spec->interpreter.count
+	                                                     : spec->argv.count) > 0;
+	return (complete && spec->command) || refuse(err, "a job needs a command");
+}
+
+static enum answer admit_spec(struct admission *admission, const struct message *message,
+                              struct exchange *exchange)
+{
+	struct error *err = &exchange->err;
+	LOCAL(spec, spec);
+	if (!record_read_strictly(&spec_schema, &spec, message->json, message->length, err) ||
+	    !is_runnable(&spec, err))
+		return ANSWER_ERROR;
+	int line = spec.line;
+	enum answer answer = check_request(admission, &spec, exchange);
+	if (answer == ANSWER_DONE && !admission_add_spec(admission, &spec, err))
+		answer = ANSWER_ERROR;
+	if (answer == ANSWER_ERROR && line > 0 && admission->submission->source)
+		error_set(err, err->code, "%s:%d: %s", admission->submission->source, line,
+		          err->message);
+	return answer;
+}
+
+static enum answer admit_passage(struct admission *admission, const struct message *message,
+                                 struct error *err)
+{
+	LOCAL(passage, passage);
+	bool admitted = record_read_strictly(&passage_schema, &passage, message->json,
+	                                     message->length, err) &&
+	                admission_add_passage(admission, &passage, err);
+	return admitted ? ANSWER_DONE : ANSWER_ERROR;
+}
+
+static enum answer admit_all(struct daemon *daemon, struct exchange *exchange)
+{
+	CLEANUP(admission_clear)
+	struct admission admission = { daemon, exchange->request, exchange->reply };
+	if (!spool_rewind(&exchange->spool, &exchange->err) ||
+	    !admission_begin(&admission, &exchange->err))
+		return ANSWER_ERROR;
+	for (struct message message; spool_next(&exchange->spool, &message);) {
+		if (text_equal(message.tag, "end"))
+			return ANSWER_DONE;
+		enum answer answer = text_equal(message.tag, "passage")
+		                             ? admit_passage(&admission, &message, &exchange->err)
+		                             : admit_spec(&admission, &message, exchange);
+		if (answer != ANSWER_DONE)
+			return answer;
+	}
+	error_from_errno(&exchange->err, "cannot read the submission back");
+	return ANSWER_ERROR;
+}
+
+static void send_preview(struct daemon *daemon, struct exchange *exchange)
+{
+	const struct receipt *receipt = exchange->reply;
+	LOCAL(plan, plan);
+	LOCAL(job, job);
+	dispatch_preview(daemon, exchange_has_reading(daemon, exchange), &plan);
+	for (int64_t i = 0;
+	     i < receipt->count && store_load_job(daemon->store, receipt->first_id + i, &job);
+	     i++) {
+		explain_job(daemon, &plan, &job);
+		vector_each (start, &plan.starts) {
+			if (start->job != job.id)
+				continue;
+			job_set_state(&job, JOB_QUEUED, REASON_NONE, NULL);
+			job.last.gpus = start->gpus;
+			start->gpus = (struct grants){ 0 };
+		}
+		exchange_send(exchange, &job);
+	}
+}
+
+/* A loop answers for its rounds, so a bare `wait` does not count them. */
+static void exempt_rounds(struct store *store, const struct receipt *receipt)
+{
+	struct id_range added = { receipt->first_id, receipt->first_id + receipt->count - 1 };
+	store_mark_reported(store, &(struct id_ranges){ { &added, 1 } }, true);
+}
+
+enum answer answer_submit(struct daemon *daemon, struct exchange *exchange)
+{
+	const struct submission *submission = exchange->request;
+	struct receipt *receipt = exchange->reply;
+	if (store_recall_reply(daemon->store, submission->token, &receipt_schema, receipt))
+		return ANSWER_DONE;
+	if (exchange->ticket && exchange_awaits_reading(daemon, exchange))
+		return ANSWER_LATER;
+	enum answer answer = admit_all(daemon, exchange);
+	if (answer != ANSWER_DONE)
+		return answer;
+	if (store_summary(daemon->store)->paused)
+		note_once(receipt, "the queue is paused; 'gslot resume' lets jobs start");
+	if (submission->dry_run) {
+		send_preview(daemon, exchange);
+		return ANSWER_UNDONE;
+	}
+	if (submission->parent && receipt->count > 0)
+		exempt_rounds(daemon->store, receipt);
+	store_keep_reply(daemon->store, submission->token, &receipt_schema, receipt, clock_wall());
+	return receipt->count > 0 ? ANSWER_DONE : ANSWER_UNDONE;
+}
+
+void after_submit(struct daemon *daemon, struct exchange *exchange)
+{
+	const struct submission *submission = exchange->request;
+	const struct receipt *receipt = exchange->reply;
+	if (submission->client.pid)
+		attempts_expect_caller(daemon, receipt->first_id, submission->client);
+	daemon_replan(daemon, false);
+}

@@ -1,0 +1,175 @@
+#include "daemon/txn.h"
+
+#include "base/clock.h"
+#include "base/units.h"
+#include "sched/lane.h"
+#include "store/batches.h"
+#include "store/gates.h"
+#include "store/select.h"
+
+void txn_begin(struct daemon *daemon)
+{
+	store_begin(daemon->store);
+}
+
+bool txn_load(struct daemon *daemon, int64_t id, struct job *job)
+{
+	const struct active *active = daemon_find_active(daemon, id);
+	if (!active)
+		return store_load_job(daemon->store, id, job);
+	job_clear(job);
+	*job = job_copy(&active->job);
+	return true;
+}
+
+void txn_save(struct daemon *daemon, const struct job *job)
+{
+	int64_t now = clock_wall();
+	const struct batch *batch = store_batch(daemon->store, job->batch_id);
+	store_save_job(daemon->store, job,
+	               (struct filing){ lane_of(job, batch, now), lane_due(job, now) });
+}
+
+void txn_add_event(struct daemon *daemon, const struct job *job, struct event *event)
+{
+	event->at = event->at ? event->at : clock_wall();
+	event->job = job->id;
+	event->attempt = job->last.number;
+	replace_text(&event->name, xstrdup(job->spec.name));
+	replace_text(&event->batch, xstrdup(job->batch));
+	const struct batch *batch = store_batch(daemon->store, job->batch_id);
+	if (batch && (event->kind == EVENT_BATCH_HELD || event->kind == EVENT_BATCH_ENDED))
+		event->counts = batch->counts;
+	store_add_event(daemon->store, event);
+}
+
+void txn_note(struct daemon *daemon, const struct job *job, enum event_kind kind,
+              enum reason reason, const char *detail)
+{
+	LOCAL(event, event);
+	event.kind = kind;
+	event.reason = reason;
+	event.detail = xstrdup(detail);
+	if (kind != EVENT_BATCH_HELD && kind != EVENT_BATCH_ENDED) {
+		event.at = kind == EVENT_STARTED ? job->last.started_at : job->ended_at;
+		vector_each (grant, &job->last.gpus)
+			vector_push(&event.gpu_ids, grant->index);
+	}
+	txn_add_event(daemon, job, &event);
+}
+
+void txn_save_ended(struct daemon *daemon, const struct job *job)
+{
+	static const enum event_kind event_of[JOB_STATES] = {
+		[JOB_SUCCEEDED] = EVENT_SUCCEEDED,
+		[JOB_FAILED] = EVENT_FAILED,
+		[JOB_CANCELLED] = EVENT_CANCELLED,
+	};
+	txn_save(daemon, job);
+	txn_note(daemon, job, event_of[job->state], job->reason, job->detail);
+	const struct batch *batch = store_batch(daemon->store, job->batch_id);
+	if (batch && counts_sum(&batch->counts, STATES_UNFINISHED) == 0)
+		txn_note(daemon, job, EVENT_BATCH_ENDED, REASON_NONE, NULL);
+}
+
+static char *blame_input(struct store *store, int gate_id)
+{
+	LOCAL(gate, gate);
+	store_load_gate(store, gate_id, true, &gate);
+	int64_t id = store_next_id(store, &gate.inputs,
+	                           STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED), 0);
+	struct label number = format_integer(id);
+	return xasprintf("it needs job %s, which %s; 'gslot retry %s' revives both", number.text,
+	                 store_job_state(store, id) == JOB_FAILED ? "failed" : "was cancelled",
+	                 number.text);
+}
+
+/* True if the job has changed. */
+static bool heed_gates(struct store *store, struct job *job)
+{
+	enum gates_verdict verdict = GATES_OPEN;
+	struct gate gate = { 0 };
+	for (size_t i = 0; i < job->gates.count && verdict != GATES_FAILED; i++)
+		if (store_load_gate(store, job->gates.items[i], false, &gate))
+			verdict = gates_fold(verdict, &gate);
+	bool changed = gates_apply(verdict, job, clock_wall());
+	if (changed && verdict == GATES_FAILED)
+		replace_text(&job->detail, blame_input(store, gate.id));
+	return changed;
+}
+
+bool txn_would_fail(struct daemon *daemon, struct job *job)
+{
+	return heed_gates(daemon->store, job) && job->state == JOB_FAILED;
+}
+
+static void save_either_way(struct daemon *daemon, const struct job *job)
+{
+	if (job_has_ended(job))
+		txn_save_ended(daemon, job);
+	else
+		txn_save(daemon, job);
+}
+
+void txn_save_waiting(struct daemon *daemon, struct job *job)
+{
+	job->blocked = false;
+	heed_gates(daemon->store, job);
+	save_either_way(daemon, job);
+}
+
+/* Works from a list, since a chain of 100,000 would overflow the stack. */
+static void settle_dependants(struct daemon *daemon)
+{
+	struct store *store = daemon->store;
+	cleanup_vector struct id_ranges revived = { 0 };
+	LOCAL(job, job);
+	for (int gate; (gate = store_take_moved_gate(store));) {
+		cleanup_vector struct id_ranges waiters = { 0 };
+		store_select_waiters(store, gate, &waiters);
+		for (int64_t id = 0; (id = store_next_id(store, &waiters, 0, id)) &&
+		                     store_load_job(store, id, &job);) {
+			bool had_ended = job_has_ended(&job);
+			if (!heed_gates(store, &job))
+				continue;
+			if (had_ended)
+				id_ranges_add(&revived, id, id);
+			save_either_way(daemon, &job);
+		}
+	}
+	id_ranges_normalise(&revived);
+	if (revived.count > 0)
+		store_mark_reported(store, &revived, false);
+}
+
+bool txn_commit(struct daemon *daemon, struct error *err)
+{
+	settle_dependants(daemon);
+	return store_commit(daemon->store, err);
+}
+
+bool txn_rollback(struct daemon *daemon, struct error *err)
+{
+	return store_rollback(daemon->store, err);
+}
+
+void txn_set_pace(struct daemon *daemon, int64_t batch_id, const struct job_options *options)
+{
+	struct batch *batch = store_edit_batch(daemon->store, batch_id);
+	if (!batch)
+		return;
+	bool was_paced = batch_is_paced(batch);
+	if (option_given(options, OPTION_PARALLEL))
+		batch->parallel = options->parallel;
+	if (option_given(options, OPTION_STAGGER))
+		batch->stagger = options->stagger;
+	if (batch_is_paced(batch) == was_paced)
+		return;
+
+	cleanup_vector struct id_ranges queued = { 0 }; /* They now belong in other lanes. */
+	store_select_batch(daemon->store, batch_id, STATE_BIT(JOB_QUEUED), &queued);
+	LOCAL(job, job);
+	for (int64_t id = 0; (id = store_next_id(daemon->store, &queued, 0, id));)
+		if (store_load_job(daemon->store, id, &job))
+			txn_save(daemon, &job);
+}

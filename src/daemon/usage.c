@@ -1,0 +1,83 @@
+#include "daemon/usage.h"
+
+#include "daemon/attempts.h"
+#include "daemon/txn.h"
+#include "store/batches.h"
+
+/* A peak is written down each time it has grown by a tenth, and exactly at the job's end. */
+#define STORED_PEAK_PERCENT 110
+
+static void report_stray(struct daemon *daemon, const struct job *job)
+{
+	LOCAL(event, event);
+	cleanup_strings struct strings ids = { 0 };
+	vector_each (index, &job->last.stray_gpu_ids) {
+		vector_push(&event.gpu_ids, *index);
+		strings_printf(&ids, "%d", *index);
+	}
+	cleanup_free char *list = strings_join(&ids, ",");
+	event.kind = EVENT_STRAY_GPU;
+	event.detail = xasprintf(
+		"it is using GPU %s, which it was not given; does it set CUDA_VISIBLE_DEVICES itself?",
+		list);
+	txn_add_event(daemon, job, &event);
+}
+
+static bool note_strays(struct attempt *attempt, const struct usage *usage)
+{
+	size_t known = attempt->stray_gpu_ids.count;
+	vector_each (index, &usage->stray_gpu_ids)
+		if (!ints_contain(&attempt->stray_gpu_ids, *index))
+			vector_push(&attempt->stray_gpu_ids, *index);
+	return attempt->stray_gpu_ids.count > known;
+}
+
+/* True if the job's grants have changed. */
+static bool learn_size(struct daemon *daemon, struct active *active, const struct usage *usage)
+{
+	struct job *job = &active->job;
+	if (job->spec.request.memory_kind != MEMORY_AUTO ||
+	    !store_batch(daemon->store, job->batch_id))
+		return false;
+	bool steady = estimate_is_steady(&active->plateau, usage->mem_mib, daemon->scene.now,
+	                                 &daemon->settings);
+	struct batch learnt = *store_batch(daemon->store, job->batch_id);
+	if (estimate_learn(&learnt, job, steady))
+		*store_edit_batch(daemon->store, job->batch_id) = learnt;
+	return estimate_regrant(job, &learnt, steady, &daemon->settings);
+}
+
+static void note_job(struct daemon *daemon, const struct board *board, struct active *active)
+{
+	struct attempt *attempt = &active->job.last;
+	LOCAL(usage, usage);
+	board_usage(board, active->job.id, attempt->supervisor, &usage);
+	attempts_add_holders(active, &usage.processes);
+
+	bool strayed = note_strays(attempt, &usage);
+	bool newly_crowded = usage.crowded && !attempt->crowded;
+	attempt->crowded = attempt->crowded || usage.crowded;
+	attempt->peak_gpu_mem_mib = MAX(attempt->peak_gpu_mem_mib, usage.mem_mib);
+	bool grown =
+		attempt->peak_gpu_mem_mib * 100 > active->stored_peak_mib * STORED_PEAK_PERCENT;
+	bool regranted = learn_size(daemon, active, &usage);
+	if (strayed)
+		report_stray(daemon, &active->job);
+	if (strayed || newly_crowded || grown || regranted) {
+		active->stored_peak_mib = MAX(attempt->peak_gpu_mem_mib, 0);
+		txn_save(daemon, &active->job);
+	}
+}
+
+void usage_note(struct daemon *daemon)
+{
+	if (daemon->active.count == 0 || daemon->readings.latest.driver != DRIVER_WORKING)
+		return;
+	struct board *board = board_survey(&daemon->scene);
+	struct error kept_in_memory;
+	txn_begin(daemon);
+	vector_each (active, &daemon->active)
+		note_job(daemon, board, active);
+	txn_commit(daemon, &kept_in_memory);
+	board_free(board);
+}

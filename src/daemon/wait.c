@@ -1,0 +1,132 @@
+/* Answers `gslot wait`. */
+#include "base/clock.h"
+#include "daemon/exchange.h"
+#include "daemon/explain.h"
+#include "store/gates.h"
+#include "store/jobs.h"
+#include "store/select.h"
+
+#define UNSUCCESSFUL_NAMED 10
+
+/* A search through held jobs' dependants gets one part in this many of the daemon's time. */
+#define SEARCH_SHARE 20
+
+static bool select_awaited(struct store *store, const struct wait_query *query,
+                           struct id_ranges *ids, struct error *err)
+{
+	if (!store_select(store, &query->selection, ids, err))
+		return false;
+	if (selection_is_empty(&query->selection)) {
+		cleanup_vector struct id_ranges reported = { 0 };
+		store_load_reported(store, &reported);
+		id_ranges_subtract(ids, &reported);
+	}
+	return true;
+}
+
+/* `--state queued` means the jobs that were queued when the wait began. */
+static bool pin_selection(struct store *store, struct wait_query *query, struct error *err)
+{
+	if (selection_is_empty(&query->selection) ||
+	    (!query->selection.states && !query->selection.last))
+		return true;
+	struct id_ranges ids = { 0 };
+	bool known = store_select(store, &query->selection, &ids, err);
+	store_narrow(store, &ids, query->selection.states);
+	selection_clear(&query->selection);
+	query->selection.ids = ids;
+	if (ids.count == 0) /* No job is anyone's child but a loop's, and no id is negative. */
+		query->selection.parent = UNKNOWN;
+	return known;
+}
+
+/* A job that will end without the user's help, or 0. */
+static int64_t find_witness(struct store *store, const struct id_ranges *ids)
+{
+	int64_t running = store_next_id(store, ids, STATE_BIT(JOB_RUNNING), 0);
+	int64_t queued = store_next_id(store, ids, STATE_BIT(JOB_QUEUED), 0);
+	if (running || !queued || store_summary(store)->counts.held == 0)
+		return running ? running : queued;
+
+	cleanup_vector struct id_ranges held = { 0 };
+	cleanup_vector struct id_ranges stuck = { 0 };
+	cleanup_vector struct id_ranges moving = { 0 };
+	id_ranges_add(&held, 1, store_summary(store)->last_id);
+	store_narrow(store, &held, STATE_BIT(JOB_HELD));
+	store_select_dependants(store, &held, STATE_BIT(JOB_QUEUED), &stuck);
+	vector_each (range, ids)
+		vector_push(&moving, *range);
+	id_ranges_subtract(&moving, &stuck);
+	return store_next_id(store, &moving, STATE_BIT(JOB_QUEUED), 0);
+}
+
+static bool witness_stands(struct store *store, int64_t witness)
+{
+	int state = witness ? store_job_state(store, witness) : UNKNOWN;
+	return state == JOB_RUNNING ||
+	       (state == JOB_QUEUED && store_summary(store)->counts.held == 0);
+}
+
+static int64_t estimate_last_end(struct daemon *daemon, const struct id_ranges *ids)
+{
+	int64_t ends_at = 0;
+	LOCAL(batch, batch);
+	cleanup_vector struct job_refs running = { 0 };
+	daemon_running_jobs(daemon, &running);
+	vector_each (job, &running)
+		if (id_ranges_contain(ids, (*job)->id) &&
+		    explain_batch(daemon, (*job)->batch_id, &batch))
+			ends_at = MAX(ends_at, batch.ends_at);
+	return ends_at;
+}
+
+static void conclude(struct daemon *daemon, bool peek, struct id_ranges *ids, struct tally *tally)
+{
+	int states = (STATES_UNFINISHED | STATES_ENDED) & ~STATE_BIT(JOB_SUCCEEDED);
+	struct job job = job_new();
+	for (int64_t id = 0;
+	     tally->unsuccessful.count < UNSUCCESSFUL_NAMED &&
+	     (id = store_next_id(daemon->store, ids, states, id)) && explain_load(daemon, id, &job);
+	     job = job_new())
+		vector_push(&tally->unsuccessful, job);
+	if (peek)
+		return;
+	cleanup_vector struct id_ranges unfinished = { 0 };
+	vector_each (range, ids)
+		vector_push(&unfinished, *range);
+	store_narrow(daemon->store, &unfinished, STATES_UNFINISHED);
+	id_ranges_subtract(ids, &unfinished);
+	store_mark_reported(daemon->store, ids, true);
+}
+
+enum answer answer_wait(struct daemon *daemon, struct exchange *exchange)
+{
+	struct wait_query *query = exchange->request;
+	struct tally *tally = exchange->reply;
+	struct store *store = daemon->store;
+	int64_t began = clock_boot();
+	if (exchange_can_wait(exchange, query->patience)) {
+		if (witness_stands(store, exchange->witness))
+			return ANSWER_LATER;
+		if (began < exchange->rest_until) {
+			exchange->retry_at = MIN(exchange->retry_at, exchange->rest_until);
+			return ANSWER_LATER;
+		}
+	}
+
+	cleanup_vector struct id_ranges ids = { 0 };
+	if (!pin_selection(store, query, &exchange->err) ||
+	    !select_awaited(store, query, &ids, &exchange->err))
+		return ANSWER_ERROR;
+	exchange->witness = find_witness(store, &ids);
+	exchange->rest_until = began + MAX(clock_boot() - began - 1, 0) * SEARCH_SHARE;
+	if (exchange->witness && exchange_can_wait(exchange, query->patience))
+		return ANSWER_LATER;
+
+	tally->done = !exchange->witness;
+	tally->counts = store_count(store, &ids);
+	tally->ends_at = estimate_last_end(daemon, &ids);
+	if (tally->done)
+		conclude(daemon, query->peek, &ids, tally);
+	return ANSWER_DONE;
+}
