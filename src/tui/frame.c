@@ -16,6 +16,7 @@
 
 #define SIDE_BY_SIDE_WIDTH 170
 #define LEAST_JOBS_HEIGHT 10 /* What the GPUs leave for the queue and the log. */
+#define EMPTY_QUEUE_HEIGHT 4
 #define LEAST_LOG_HEIGHT 3
 #define MOST_ALERTS 2
 #define MOST_BATCHES 3
@@ -82,6 +83,14 @@ static void render_batches(const struct roster *roster, struct size size, int64_
 	block_scroll(out, 1, (int)unfinished.count);
 }
 
+static const char *why_no_rows(const struct roster *roster)
+{
+	if (roster->problem || !roster->has_answer)
+		return roster->problem ? roster->problem : "Asking the daemon...";
+	return roster->filter.length > 0 ? "No job matches. Esc clears the filter."
+	                                 : "No jobs. 'gslot add python train.py' queues one.";
+}
+
 /* Returns the cursor's row within the block, or UNKNOWN. */
 static int render_queue(struct top *top, struct size size, int64_t now, struct lines *out)
 {
@@ -89,12 +98,9 @@ static int render_queue(struct top *top, struct size size, int64_t now, struct l
 	add_queue_rule(roster, size.width, out);
 	int count = (int)roster->rows.count;
 	if (roster->problem || count == 0) {
-		const char *empty = roster->filter.length > 0
-		                            ? "No job matches. Esc clears the filter."
-		                            : "No jobs. 'gslot add python train.py' queues one.";
 		vector_add(out);
-		lines_wrap(out, roster->problem ? STYLE_BAD : STYLE_DIM,
-		           roster->problem ? roster->problem : empty, 0, size.width);
+		lines_wrap(out, roster->problem ? STYLE_BAD : STYLE_DIM, why_no_rows(roster), 0,
+		           size.width);
 		return UNKNOWN;
 	}
 	struct lines batches = { 0 };
@@ -146,7 +152,7 @@ static void render_glimpse(const struct job *job, struct size size, struct lines
 /* Fills the frame down to `size.height`, with the log beside the queue or under it. */
 static void add_jobs(struct top *top, struct size size, int64_t now, struct frame *frame)
 {
-	const struct job *job = top->roster.problem ? NULL : roster_job(&top->roster);
+	const struct job *job = roster_job(&top->roster);
 	int row = (int)frame->lines.count, height = size.height - row;
 	struct size queue_size = { size.width, height }, log_size = { size.width, 0 };
 	bool beside = job && size.width >= SIDE_BY_SIDE_WIDTH;
@@ -178,9 +184,8 @@ static void add_main_page(struct top *top, struct size size, int64_t now, struct
 	if (!top->has_reading && top->driver_silence < SLOW_DRIVER)
 		lines_add(&frame->lines, STYLE_DIM, "Reading the GPUs...");
 	int row = (int)frame->lines.count, height = size.height - row;
-	int for_jobs = top->roster.rows.count || top->roster.filter.length
-	                       ? MAX(LEAST_JOBS_HEIGHT, height * 2 / 5)
-	                       : 2;
+	bool no_jobs = top->roster.rows.count == 0 && top->roster.filter.length == 0;
+	int for_jobs = no_jobs ? EMPTY_QUEUE_HEIGHT : MAX(LEAST_JOBS_HEIGHT, height * 2 / 5);
 	struct size room = { size.width, height - MIN(for_jobs, height / 2) };
 	struct lines gpus = { 0 };
 	gpu_pane_render(&top->machine, &top->trends, &top->roster.overview.running, room, &gpus);

@@ -34,10 +34,12 @@ static bool shows_subject(enum top_page page)
 	return page == PAGE_LOG || page == PAGE_DETAILS;
 }
 
-void top_refresh(struct top *top)
+void top_refresh(struct top *top, int64_t patience)
 {
-	roster_refresh(&top->roster);
-	if (shows_subject(top->page) && !load_subject(top, top->subject.job.id))
+	roster_refresh(&top->roster, patience);
+	if (!shows_subject(top->page) || top->roster.fetch)
+		return;
+	if (top->roster.problem || !load_subject(top, top->subject.job.id))
 		top->page = PAGE_MAIN;
 }
 
@@ -64,7 +66,7 @@ static void send_change(struct top *top, int64_t id, struct change *change, cons
 	else
 		line_printf(new_message(top), STYLE_WARNING,
 		            "Job %" PRId64 " is in no state for that", id);
-	top_refresh(top);
+	top_refresh(top, KEY_PATIENCE);
 }
 
 static void change_state(struct top *top, int64_t id, enum change_kind kind, const char *done)

@@ -2,13 +2,13 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "ipc/client.h"
 
 #include <string.h>
 
 #define FIRST_DEPTH 40
 #define MOST_DEPTH 1000
 #define LOOK_AHEAD 20
+#define RETRY_INTERVAL (5 * SECONDS) /* For a daemon that will not start. */
 
 struct roster roster_new(void)
 {
@@ -18,6 +18,7 @@ struct roster roster_new(void)
 
 void roster_free(struct roster *roster)
 {
+	fetch_abandon(roster->fetch);
 	overview_clear(&roster->overview);
 	free(roster->problem);
 	buffer_free(&roster->filter);
@@ -69,17 +70,39 @@ static void list_rows(struct roster *roster)
 	place_cursor(roster, roster->cursor);
 }
 
-void roster_refresh(struct roster *roster)
+static bool take_answer(struct roster *roster, int64_t patience)
 {
+	if (!fetch_await(roster->fetch, roster->problem ? 0 : patience)) {
+		if (!roster->problem && clock_boot() - roster->asked_at >= KEY_PATIENCE)
+			roster->problem = xstrdup("The daemon has not answered yet.");
+		return false;
+	}
+	struct error err;
+	roster->has_answer = fetch_take(roster->fetch, &roster->overview, &err);
+	roster->fetch = NULL;
+	replace_text(&roster->problem, roster->has_answer ? NULL : xstrdup(err.message));
+	list_rows(roster);
+	return true;
+}
+
+void roster_refresh(struct roster *roster, int64_t patience)
+{
+	if (roster->fetch && !take_answer(roster, patience))
+		return;
+	if (roster->problem && clock_boot() - roster->asked_at < RETRY_INTERVAL)
+		return;
 	bool searching = roster->filter.length > 0;
 	struct overview_query query = {
 		.most_waiting = searching ? MOST_DEPTH : roster->waiting_depth,
 		.most_ended = searching ? MOST_DEPTH : roster->ended_depth,
 	};
 	struct error err;
-	bool answered = queue_overview(&query, &roster->overview, &err);
-	replace_text(&roster->problem, answered ? NULL : xstrdup(err.message));
-	list_rows(roster);
+	roster->asked_at = clock_boot();
+	roster->fetch = fetch_start(&query, &err);
+	if (roster->fetch)
+		take_answer(roster, patience);
+	else
+		replace_text(&roster->problem, xstrdup(err.message));
 }
 
 void roster_filter(struct roster *roster)
@@ -87,7 +110,7 @@ void roster_filter(struct roster *roster)
 	roster->cursor = 0;
 	roster->chosen = 0;
 	if (roster->filter.length <= 1)
-		roster_refresh(roster);
+		roster_refresh(roster, KEY_PATIENCE);
 	else
 		list_rows(roster);
 }
@@ -114,12 +137,13 @@ void roster_move(struct roster *roster, int rows)
 	                                roster->rows.count, roster->cursor)
 	                       : deepen(&roster->waiting_depth, overview->waiting.count, unfinished,
 	                                roster->cursor))
-		roster_refresh(roster);
+		roster_refresh(roster, KEY_PATIENCE);
 }
 
 const struct job *roster_job(const struct roster *roster)
 {
-	return roster->rows.count > 0 ? roster->rows.items[roster->cursor] : NULL;
+	return roster->rows.count > 0 && !roster->problem ? roster->rows.items[roster->cursor]
+	                                                  : NULL;
 }
 
 int64_t roster_unfetched(const struct roster *roster)

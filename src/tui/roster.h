@@ -6,12 +6,17 @@
  */
 #pragma once
 
-#include "ipc/messages.h"
+#include "base/clock.h"
+#include "tui/fetch.h"
 
 struct roster {
 	struct overview overview;
 	char *problem; /* Why the overview could not be brought up to date, or NULL. */
 	struct buffer filter;
+
+	struct fetch *fetch; /* The one under way, or NULL. */
+	int64_t asked_at;    /* On the boot clock. */
+	bool has_answer;
 
 	VECTOR(const struct job *) rows; /* Those that pass the filter. */
 	int cursor;
@@ -22,8 +27,11 @@ struct roster {
 struct roster roster_new(void);
 void roster_free(struct roster *roster);
 
-/* Asks the daemon. */
-void roster_refresh(struct roster *roster);
+/* Asks the daemon. An answer that takes longer than `patience` is taken by a later call. */
+void roster_refresh(struct roster *roster, int64_t patience);
+
+/* For what a key has asked, as opposed to what the clock has. */
+#define KEY_PATIENCE (3 * SECONDS)
 
 /* Call after changing the filter. */
 void roster_filter(struct roster *roster);

@@ -43,7 +43,7 @@ struct top {
 };
 
 /* Brings the roster up to date, and the subject if it is shown. */
-void top_refresh(struct top *top);
+void top_refresh(struct top *top, int64_t patience);
 
 void top_press(struct top *top, int key);
 

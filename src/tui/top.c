@@ -8,8 +8,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define RETRY_INTERVAL (5 * SECONDS) /* For a daemon that will not start. */
-#define PROMPT_DRIVER 200            /* A reading that comes this soon shares the tick's frame. */
+/* Answers that come this soon share one frame. */
+#define TICK_PATIENCE 200
 
 /* Times are on the boot clock. */
 struct loop {
@@ -17,7 +17,6 @@ struct loop {
 	struct lookout *lookout;
 	int64_t interval;
 	int64_t next_tick;
-	int64_t next_refresh;
 	int64_t next_frame;
 	int64_t asked_at; /* For the reading on its way, or NEVER. */
 };
@@ -38,12 +37,9 @@ static void tick(struct loop *loop, int64_t now)
 {
 	lookout_request(loop->lookout);
 	loop->asked_at = MIN(loop->asked_at, now);
-	if (now >= loop->next_refresh) {
-		top_refresh(&loop->top);
-		loop->next_refresh = loop->top.roster.problem ? clock_boot() + RETRY_INTERVAL : 0;
-	}
+	top_refresh(&loop->top, TICK_PATIENCE);
 	loop->next_tick = MAX(now + loop->interval, clock_boot() + loop->interval / 2);
-	loop->next_frame = MIN(loop->next_frame, now + PROMPT_DRIVER);
+	loop->next_frame = MIN(loop->next_frame, now + TICK_PATIENCE);
 }
 
 static void collect(struct loop *loop)
