@@ -36,10 +36,10 @@ void block_resize(struct lines *block, int height)
 void block_place(struct lines *canvas, struct lines *block, int row, int column, int width)
 {
 	block_resize(canvas, MAX((int)canvas->count, row + (int)block->count));
-	vector_each (line, block) {
-		struct line *target = &canvas->items[row++];
-		line_pad(target, column);
-		line_append(target, line, width);
+	vector_each (more, block) {
+		struct line *line = &canvas->items[row++];
+		line_pad(line, column);
+		line_append(line, more, width);
 	}
 	lines_free(block);
 }

@@ -87,8 +87,8 @@ static void choose_attributes(bool colour)
 		return;
 	short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
 	attributes[STYLE_DIM] = A_DIM;
-	for (short style = 0; style < STYLES; style++)
-		if (colours[style] && init_pair(style, colours[style], background) == OK)
+	for (int style = 0; style < STYLES; style++)
+		if (colours[style] && init_pair((short)style, colours[style], background) == OK)
 			attributes[style] = (attr_t)COLOR_PAIR(style);
 }
 
