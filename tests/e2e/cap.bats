@@ -164,3 +164,64 @@ child_of() {
 	says "" standin-runtime escapes "${symbols[@]}"
 	says "ok oom ok" standin-runtime bound 600 401 400
 }
+
+@test "gslot add --cap makes going over an out-of-memory, which is final" {
+	within=$(gslot add --cap -m 2G standin-train --mem 2048)
+	over=$(gslot add --cap -m 2G standin-train --mem 2049)
+	uncapped=$(gslot add -m 2G standin-train --mem 2049)
+	await_state "$within" succeeded
+	await_state "$uncapped" succeeded
+	await_state "$over" failed
+	prints '["oom",1]' job_field "$over" '|[.reason, .attempts]'
+	[[ $(gslot log "$over") == *"total capacity of 2.00 GiB"* ]]
+	prints 0 standin-gpu count ooms
+}
+
+@test "each job has a cap of its own, and a percentage is of the usable memory" {
+	use_gpus 1 --mem 10500 --reserved 500
+	first=$(gslot add --cap -m 1000M standin-alloc link plain:1000 until:never)
+	eventually prints ok gslot log "$first"
+	second=$(gslot add --cap -m 20% standin-alloc link info)
+	await_state "$second" succeeded
+	prints 2000/2000 gslot log "$second"
+}
+
+@test "a job's own LD_PRELOAD is kept, and a job that it submits is not capped" {
+	neighbour=$STANDIN/libneighbour.so.1
+	cat >outer <<-'END'
+		standin-alloc link plain:1001 >outer.out
+		gslot add --log inner.out -c 'printenv LD_PRELOAD; standin-alloc link plain:1001' >inner.id
+	END
+	outer=$(LD_PRELOAD=$neighbour gslot add --cap -m 1000M bash outer)
+	await_state "$outer" succeeded
+	await_state "$(grep -o '[0-9]*$' inner.id)" succeeded
+	prints "neighbour: oom" cat outer.out
+	[[ $(<inner.out) == *"$neighbour"$'\n'"neighbour: ok" && $(<inner.out) != *gslot-cap* ]]
+}
+
+@test "a damaged copy of the library is replaced" {
+	await_state "$(gslot add --cap -m 1000M true)" succeeded
+	truncate -s 100 "$GSLOT_HOME"/*/gslot-cap-*.so
+	id=$(gslot add --cap -m 1000M standin-alloc link plain:1001)
+	await_state "$id" succeeded
+	prints oom gslot log "$id"
+}
+
+# never_runs_uncapped CAUSE
+never_runs_uncapped() {
+	id=$(gslot add --cap -m 1G touch ran)
+	await_state "$id" failed
+	prints start job_field "$id" reason
+	[[ $(job_field "$id" detail) == *"cannot enforce --cap"*"$1"* && ! -e ran ]]
+}
+
+@test "a job does not start where the state folder's path cannot be preloaded" {
+	use_queue "my queue"
+	never_runs_uncapped "without a space or colon"
+}
+
+@test "a job does not start where the loader refuses the library" {
+	# The loader expands this name, and so finds no file, much as on a disk mounted noexec.
+	use_queue \$PLATFORM
+	never_runs_uncapped "cannot be preloaded"
+}
