@@ -23,10 +23,14 @@ struct ledger_file {
 	struct ledger ledger;
 };
 
-DECLARE_RECORD(ledger_file);
-DEFINE_SCHEMA(ledger_file, FIELD(ledger_file, version), FIELD(ledger_file, boot_id),
-              FIELD(ledger_file, pid_namespace), FIELD(ledger_file, written_at),
-              FIELD_STRUCT(ledger_file, ledger, ledger));
+static DEFINE_SCHEMA(ledger_file, FIELD(ledger_file, version), FIELD(ledger_file, boot_id),
+                     FIELD(ledger_file, pid_namespace), FIELD(ledger_file, written_at),
+                     FIELD_STRUCT(ledger_file, ledger, ledger));
+
+static void ledger_file_clear(struct ledger_file *file)
+{
+	record_clear(&ledger_file_schema, file);
+}
 
 static int64_t pid_namespace(void)
 {
@@ -136,7 +140,7 @@ bool ledger_read_file(const struct buffer *text, int64_t uid, struct ledger *led
 {
 	ledger_clear(ledger);
 	ledger->uid = uid;
-	LOCAL(ledger_file, file);
+	CLEANUP(ledger_file_clear) struct ledger_file file = { 0 };
 	struct error ignored;
 	if (!record_read(&ledger_file_schema, &file, buffer_text(text), text->length, &ignored) ||
 	    file.version < 1)

@@ -8,6 +8,11 @@
 DEFINE_SCHEMA(placement, FIELD_LIST(placement, gpus, grant),
               FIELD_ENUM(placement, reason, reason_words), FIELD(placement, detail));
 
+struct party *board_us(const struct board *board)
+{
+	return board->parties.items;
+}
+
 struct slot *board_slot(const struct board *board, const char *uuid)
 {
 	vector_each (slot, &board->slots)

@@ -71,12 +71,9 @@ struct board {
 	int64_t grant_clock; /* Runs ahead of now, to order the grants made on this board. */
 };
 
-static inline struct party *board_us(const struct board *board)
-{
-	return board->parties.items;
-}
-
 /* board.c */
+
+struct party *board_us(const struct board *board) __attribute__((returns_nonnull));
 
 /* A board with no turns dealt and no limits applied, on which `omitted` is no claim. */
 struct board *board_lay_out(const struct scene *scene, const struct claim *omitted);
