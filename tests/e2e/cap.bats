@@ -225,3 +225,8 @@ never_runs_uncapped() {
 	use_queue \$PLATFORM
 	never_runs_uncapped "cannot be preloaded"
 }
+
+@test "gslot run --cap is held to the cap too" {
+	run -0 --separate-stderr gslot run --cap -m 1000M standin-alloc dlsym plain:1001 info
+	[[ ${lines[*]} == "oom 1000/1000" ]]
+}

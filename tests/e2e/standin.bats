@@ -48,3 +48,8 @@ load helpers
 	end_test_processes
 	eventually prints 0 standin-gpu count processes
 }
+
+@test "the checks for a real GPU pass their rehearsal" {
+	run -0 "$BATS_TEST_DIRNAME/../gpu/run" --stand-in 3>&-
+	[[ ${lines[-1]} == 1[23]" passed, 0 failed"* ]]
+}
