@@ -51,6 +51,8 @@ static bool await_jobs(struct wait_query *query, int64_t deadline, struct tally 
 		answered = queue_wait(query, tally, err);
 		if (!answered || tally->done || clock_boot() >= deadline)
 			break;
+		wait_query_clear(query);
+		*query = wait_query_copy(&tally->rest);
 		drawn = may_draw();
 		if (drawn)
 			draw_progress(tally);

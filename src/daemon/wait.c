@@ -11,33 +11,33 @@
 /* A search through held jobs' dependants gets one part in this many of the daemon's time. */
 #define SEARCH_SHARE 20
 
-static bool select_awaited(struct store *store, const struct wait_query *query,
-                           struct id_ranges *ids, struct error *err)
+/*
+ * A wait keeps the jobs that it has taken on, though another wait reports them meanwhile. `last`
+ * and `--state queued` mean those of when it began.
+ */
+static bool select_awaited(struct store *store, struct wait_query *query, struct id_ranges *ids,
+                           struct error *err)
 {
-	if (!store_select(store, &query->selection, ids, err))
-		return false;
-	if (selection_is_empty(&query->selection)) {
+	const struct selection *selection = &query->selection;
+	if (!query->begun || !(selection->states || selection->last)) {
+		if (!store_select(store, selection, ids, err))
+			return false;
+		if (selection->states)
+			store_narrow(store, ids, selection->states);
+	}
+	if (selection_is_empty(selection)) {
 		cleanup_vector struct id_ranges reported = { 0 };
 		store_load_reported(store, &reported);
 		id_ranges_subtract(ids, &reported);
 	}
+	vector_each (range, &query->awaited)
+		vector_push(ids, *range);
+	id_ranges_normalise(ids);
+	query->begun = true;
+	query->awaited.count = 0;
+	vector_each (range, ids)
+		vector_push(&query->awaited, *range);
 	return true;
-}
-
-/* `--state queued` means the jobs that were queued when the wait began. */
-static bool pin_selection(struct store *store, struct wait_query *query, struct error *err)
-{
-	if (selection_is_empty(&query->selection) ||
-	    (!query->selection.states && !query->selection.last))
-		return true;
-	struct id_ranges ids = { 0 };
-	bool known = store_select(store, &query->selection, &ids, err);
-	store_narrow(store, &ids, query->selection.states);
-	selection_clear(&query->selection);
-	query->selection.ids = ids;
-	if (ids.count == 0) /* No job is anyone's child but a loop's, and no id is negative. */
-		query->selection.parent = UNKNOWN;
-	return known;
 }
 
 /* A job that will end without the user's help, or 0. */
@@ -115,8 +115,7 @@ enum answer answer_wait(struct daemon *daemon, struct exchange *exchange)
 	}
 
 	cleanup_vector struct id_ranges ids = { 0 };
-	if (!pin_selection(store, query, &exchange->err) ||
-	    !select_awaited(store, query, &ids, &exchange->err))
+	if (!select_awaited(store, query, &ids, &exchange->err))
 		return ANSWER_ERROR;
 	exchange->witness = find_witness(store, &ids);
 	exchange->rest_until = began + MAX(clock_boot() - began - 1, 0) * SEARCH_SHARE;
@@ -128,5 +127,7 @@ enum answer answer_wait(struct daemon *daemon, struct exchange *exchange)
 	tally->ends_at = estimate_last_end(daemon, &ids);
 	if (tally->done)
 		conclude(daemon, query->peek, &ids, tally);
+	else
+		tally->rest = wait_query_copy(query);
 	return ANSWER_DONE;
 }

@@ -39,10 +39,11 @@ DEFINE_SCHEMA(event_query, FIELD(event_query, after_id), FIELD(event_query, late
               FIELD(event_query, patience));
 
 DEFINE_SCHEMA(wait_query, FIELD_STRUCT(wait_query, selection, selection),
-              FIELD(wait_query, patience), FIELD(wait_query, peek));
+              FIELD(wait_query, patience), FIELD(wait_query, peek), FIELD(wait_query, begun),
+              FIELD_LIST(wait_query, awaited, id_range));
 
 DEFINE_SCHEMA(tally, FIELD(tally, done), FIELD_STRUCT(tally, counts, counts), FIELD(tally, ends_at),
-              FIELD_LIST(tally, unsuccessful, job));
+              FIELD_LIST(tally, unsuccessful, job), FIELD_STRUCT(tally, rest, wait_query));
 
 DEFINE_SCHEMA(change, FIELD(change, token), FIELD_ENUM(change, kind, change_words),
               FIELD_STRUCT(change, selection, selection), FIELD(change, force),

@@ -113,6 +113,10 @@ struct wait_query {
 	struct selection selection; /* Empty: all that no earlier wait has reported. */
 	int64_t patience;
 	bool peek; /* Do not mark them as reported. */
+
+	/* Kept by the daemon: the jobs that this wait has taken on, once it has begun. */
+	bool begun;
+	struct id_ranges awaited;
 };
 
 DECLARE_RECORD(wait_query);
@@ -122,6 +126,7 @@ struct tally {
 	struct counts counts;
 	int64_t ends_at;          /* An estimate, or 0. */
 	struct jobs unsuccessful; /* When done: the first few. */
+	struct wait_query rest;   /* When not done: what to ask to go on with the same wait. */
 };
 
 DECLARE_RECORD(tally);
