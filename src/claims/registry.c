@@ -104,13 +104,13 @@ static bool find_path(struct registry *registry, struct error *err)
 
 static bool withdraw_file(struct registry *registry, struct error *err)
 {
+	registry->renew_at = NEVER;
 	if (registry->path && !registry->gist)
 		return true;
 	if (!find_path(registry, err))
 		return false;
 	unlink(registry->path);
 	replace_text(&registry->gist, NULL);
-	registry->renew_at = NEVER;
 	return true;
 }
 
@@ -133,9 +133,9 @@ bool registry_publish(struct registry *registry, const struct ledger *own, struc
 		return true;
 
 	ledger_write_file(own, now, &text);
+	registry->renew_at = now + (own->wants.count > 0 ? WANTS_RENEWAL : LEDGER_HEARTBEAT);
 	if (text.length > LEDGER_SIZE_LIMIT)
 		return failure(err, "this queue has more claims than others would read");
-	registry->renew_at = now + (own->wants.count > 0 ? WANTS_RENEWAL : LEDGER_HEARTBEAT);
 	if (!find_path(registry, err) || !replace_file(registry->path, &text, err))
 		return false;
 	replace_text(&registry->gist, buffer_take(&gist));

@@ -7,8 +7,6 @@
 
 #include <unistd.h>
 
-#define RENEWAL (CLAIM_PATIENCE / 2)
-
 void holdings_open(struct daemon *daemon)
 {
 	daemon->history = history_new();
@@ -50,7 +48,7 @@ static void add_claims_of(struct ledger *ledger, const struct active *active)
 void holdings_refresh(struct daemon *daemon)
 {
 	struct ledger *ledger = &daemon->ledger;
-	int64_t now = daemon->scene.now = clock_boot();
+	daemon->scene.now = clock_boot();
 	record_clear_list(&claim_schema, &ledger->claims);
 	vector_each (active, &daemon->active)
 		add_claims_of(ledger, active);
@@ -58,10 +56,6 @@ void holdings_refresh(struct daemon *daemon)
 	record_clear_list(&request_schema, &ledger->wants);
 	vector_each (want, &daemon->plan.wants)
 		vector_push(&ledger->wants, request_copy(want));
-	if (ledger->wants.count == 0)
-		ledger->wants_until = 0;
-	else if (ledger->wants_until - now <= RENEWAL)
-		ledger->wants_until = now + CLAIM_PATIENCE;
 }
 
 void holdings_scan(struct daemon *daemon)
@@ -88,7 +82,8 @@ void holdings_publish(struct daemon *daemon)
 {
 	holdings_refresh(daemon);
 	/* Between two jobs, the next reading is about to change the ledger again. */
-	if (observe_has(daemon, daemon->plan_ticket) || clock_boot() >= daemon->plan_overdue)
+	if (observe_has(daemon, daemon->plan_ticket) ||
+	    clock_boot() >= MIN(daemon->plan_overdue, registry_deadline(daemon->registry)))
 		publish(daemon);
 }
 
@@ -96,8 +91,7 @@ void holdings_watch(struct daemon *daemon)
 {
 	registry_watch(daemon->registry, daemon->plan.awaits_gpus);
 	poller_watch(&daemon->poller, registry_fd(daemon->registry), POLLIN);
-	if (daemon->ledger.wants.count > 0)
-		poller_wake_at(&daemon->poller, daemon->ledger.wants_until - RENEWAL);
+	poller_wake_at(&daemon->poller, registry_deadline(daemon->registry));
 }
 
 void holdings_intend(struct daemon *daemon, const struct start *start, struct process_id holder)
