@@ -89,16 +89,26 @@ static bool read_letters(struct invocation *invocation, char *const **cursor, st
 	return true;
 }
 
+static bool is_option(const struct invocation *invocation, const char *word)
+{
+	if (word[0] != '-' || !word[1])
+		return false;
+	/* A setting's value may begin with a dash, as a scheduler's directive does. */
+	bool may_be_value =
+		invocation->command->operands == OPERANDS_KEYS && invocation->operands.count == 1;
+	return !may_be_value || text_equal(word, "--") ||
+	       (word[1] == '-' && find_option(invocation->command, word + 2, '\0'));
+}
+
 bool invocation_parse(struct invocation *invocation, char *const *words, struct error *err)
 {
 	const struct command *command = invocation->command;
 	bool options_ended = false;
 	for (; *words; words++) {
 		const char *word = *words;
-		if (options_ended || word[0] != '-' || !word[1]) {
+		if (options_ended || !is_option(invocation, word)) {
 			strings_add(&invocation->operands, word);
-			options_ended = options_ended || command->operands == OPERANDS_COMMAND ||
-			                command->operands == OPERANDS_KEYS;
+			options_ended = options_ended || command->operands == OPERANDS_COMMAND;
 		} else if (text_equal(word, "--")) {
 			options_ended = true;
 		} else if (!(word[1] == '-' ? read_long_option : read_letters)(invocation, &words,

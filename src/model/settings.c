@@ -255,3 +255,14 @@ bool settings_set(struct settings *settings, const char *key, const char *value,
 		vector_push(&settings->clusters, fresh);
 	return true;
 }
+
+char *setting_key_describe(const struct setting_key *key)
+{
+	struct buffer text = { 0 };
+	buffer_add(&text, key->meaning);
+	if (key->choices)
+		buffer_printf(&text, ": %s", key->choices);
+	if (key->initial)
+		buffer_printf(&text, " (default: %s)", key->initial);
+	return buffer_take(&text);
+}

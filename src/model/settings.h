@@ -90,3 +90,6 @@ extern const struct setting_key cluster_keys[];
 
 /* Refuses an unknown key, suggesting the nearest. */
 const struct setting_key *setting_key_find(const char *key, struct error *err);
+
+/* Its meaning, with its choices and its default. */
+char *setting_key_describe(const struct setting_key *key);
