@@ -146,7 +146,7 @@ is_stopped() {
 }
 
 @test "an interactive shell has job control, and ends at a cancel" {
-	gslot config grace 1h
+	echo 'grace = 1h' >>"$GSLOT_HOME/config"
 	open_terminal
 	type_line 'sh -c '\''PS1="inner> " gslot run bash --norc; echo "left $?"; read -r line; echo "read $line"'\'
 	eventually shows '^inner>'

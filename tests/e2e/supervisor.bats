@@ -104,7 +104,7 @@ supervisor_of() {
 }
 
 @test "cancel sends TERM to stopped and setsid workers, then KILL" {
-	gslot config grace 1h
+	echo 'grace = 1h' >>"$GSLOT_HOME/config"
 	start '(setsid bash -c "trap \"touch asked\" TERM; echo \$\$ >pid; kill -STOP \$\$; while :; do sleep 0.05; done" &); sleep 999'
 	gslot cancel "$id"
 	eventually test -e asked
@@ -115,7 +115,7 @@ supervisor_of() {
 }
 
 @test "a failure ends what it left, even a process that ignores TERM" {
-	gslot config grace 0.1s
+	echo 'grace = 0.1s' >>"$GSLOT_HOME/config"
 	start 'trap "" TERM; setsid sleep 999 & echo $! >pid; exit 4'
 	await_state "$id" failed
 	[[ $(job_field "$id" exit_code) == 4 ]]
@@ -123,7 +123,7 @@ supervisor_of() {
 }
 
 @test "after a success, leftovers stay while they use the GPU or the CPU, and no longer" {
-	gslot config linger 0.3s
+	echo 'linger = 0.3s' >>"$GSLOT_HOME/config"
 	on_gpu=$(gslot add -c 'standin-train --until done & until standin-gpu ps | grep -qw $!; do sleep 0.02; done')
 	on_cpu=$(gslot add -c 'until [[ -e done ]]; do :; done &')
 	start 'setsid sleep 999 & echo $! >pid'
@@ -146,12 +146,12 @@ supervisor_of() {
 }
 
 @test "--silence stops a quiet job, but not one that writes to its log or its own files" {
+	# Descriptor 5 stands for the sockets of a real job, which make its count of bytes useless.
 	talkers=()
-	for redirection in '' '>>closed-each-time' '>&4'; do
-		talkers+=("$(gslot add --silence 1.5s -c "exec 4>open 5>/dev/null; [[ '$redirection' == '>&4' ]] || exec 5>&-
-			until [[ -e done ]]; do echo x $redirection; sleep 0.05; done")")
+	for write in 'echo x' 'echo x >>closed-each-time' 'exec 4>>kept-open 5>/dev/null; echo x >&4'; do
+		talkers+=("$(gslot add --silence 1.5s -c "until [[ -e done ]]; do $write; sleep 0.05; done")")
 	done
-	finish failed --silence 2s -c 'echo once; while :; do echo heartbeat; sleep 0.05; done >/dev/null 2>&1 3>/dev/null'
+	finish failed --silence 1.6s -c 'echo once; while :; do echo heartbeat >&5; sleep 0.05; done 5>/dev/null'
 	[[ $(job_field "$id" reason) == silence ]]
 	touch 'done'
 	for id in "${talkers[@]}"; do
@@ -167,6 +167,22 @@ supervisor_of() {
 	eventually is_gone "$supervisor"
 	await_state "$id" failed
 	[[ $(job_field "$id" '|[.exit_code,.attempts]') == '[5,1]' ]]
+}
+
+@test "a result that cannot be written is tried again until it can" {
+	command -v prlimit >/dev/null || skip "prlimit is not installed"
+	start 'echo $$ >pid; until [[ -e done ]]; do sleep 0.02; done; exit 5'
+	supervisor=$(supervisor_of "$pid")
+	journal=$(echo "$GSLOT_HOME"/*/attempts/*.journal)
+	eventually test -s "$journal"
+	torn=$(($(stat -c %s "$journal") + 20))
+	prlimit --pid "$supervisor" --fsize="$torn:"
+	touch 'done'
+	eventually prints "$torn" stat -c %s "$journal"
+	has_state "$id" running
+	prlimit --pid "$supervisor" --fsize=unlimited:
+	await_state "$id" failed
+	[[ $(job_field "$id" exit_code) == 5 ]]
 }
 
 @test "a daemon that a job starts is not one of the job's processes" {
@@ -237,7 +253,7 @@ supervisor_of() {
 	[[ $(gslot show --json "$id") =~ \"git_dirty\":\ *true ]]
 	[[ $(cksum <../.git/index) == "$index" ]]
 
-	printf '#!/bin/sh\nexec sleep 999\n' >bin/git
+	printf '#!/bin/sh\nexec sleep 999\n' >../bin/git
 	finish succeeded sleep 0.1
 	[[ $(gslot show --json "$id") == *"$commit"* && $(gslot show --json "$id") =~ \"git_dirty\":\ *null ]]
 }
