@@ -73,6 +73,13 @@ static bool open_log(struct job *job, int attempt, int *fd, struct error *missin
 			if (!pause_for_news(job, &pause, err))
 				return false;
 		int latest = job->last.number;
+		if (attempt == latest && job->last.cluster_name && !job->last.cluster_id) {
+			*fd = -1; /* The file may still be that of the attempt before. */
+			error_set(missing, ENOENT,
+			          "job %" PRId64 " has not been submitted, so it has no log",
+			          job->id);
+			return true;
+		}
 		cleanup_free char *path =
 			attempt < latest ? earlier_log_path(job->log, attempt) : xstrdup(job->log);
 		*fd = log_open(path);
@@ -126,7 +133,7 @@ bool job_output_print(struct job *job, int attempt, bool follow, const struct lo
 			return false;
 		if (fd >= 0)
 			break;
-		/* A cluster's job makes its log only when it starts. */
+		/* A cluster's job has a log only once it is submitted. */
 		if (!follow || missing.code != ENOENT || attempt_is_over(job, attempt)) {
 			*err = missing;
 			return false;

@@ -10,7 +10,7 @@ DEFINE_SCHEMA(ticket, FIELD(ticket, job), FIELD(ticket, name));
 
 DEFINE_SCHEMA(order, FIELD_STRUCT(order, ticket, ticket), FIELD_STRUCT(order, launch, launch),
               FIELD_STRUCT(order, profile, cluster_profile), FIELD(order, cluster_id),
-              FIELD(order, stopping));
+              FIELD(order, stopping), FIELD(order, refusal));
 
 DEFINE_SCHEMA(progress, FIELD_STRUCT(progress, ticket, ticket), FIELD(progress, cluster_id),
               FIELD(progress, started_at), FIELD(progress, detail),

@@ -30,6 +30,7 @@ struct order {
 	struct cluster_profile profile;
 	char *cluster_id; /* If an earlier agent has told it. */
 	bool stopping;
+	char *refusal; /* Why it must not be submitted, if it has not been. */
 };
 
 DECLARE_RECORD(order);

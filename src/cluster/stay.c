@@ -44,6 +44,8 @@ void stay_free(struct stay *stay)
 bool stay_prepare(struct stay *stay, const struct dialect *dialect, struct error *err)
 {
 	const struct order *order = &stay->order;
+	if (order->refusal)
+		return refuse(err, "%s", order->refusal);
 	if (stay->prepared)
 		return true;
 	if (!destination_check(&order->launch.spec, err) ||

@@ -1,11 +1,17 @@
 #include "daemon/amend.h"
 
 #include "base/units.h"
+#include "cluster/profile.h"
 #include "daemon/admission.h"
 #include "daemon/txn.h"
 #include "sched/feasible.h"
 #include "store/gates.h"
 #include "store/select.h"
+
+/* Changing only these costs a job no place in a cluster's queue. */
+#define UNSEEN_BY_CLUSTER                                                                          \
+	(1 << OPTION_NAME | 1 << OPTION_PRIORITY | 1 << OPTION_RETRIES | 1 << OPTION_PARALLEL |    \
+	 1 << OPTION_STAGGER)
 
 static bool check_for_cycle(struct store *store, int gate_id, const struct id_ranges *jobs,
                             struct error *err)
@@ -51,7 +57,7 @@ static void replace_gate(struct store *store, struct job *job, enum gate_kind ki
 static bool check_spec(const struct daemon *daemon, const struct spec *spec, struct error *err)
 {
 	const struct request *request = &spec->request;
-	if (!spec_check(spec, err))
+	if (!spec_check(spec, err) || !destination_check(spec, err))
 		return false;
 	return request->gpu_count == 0 || request->implied || spec->destination.cluster ||
 	       request_is_feasible(request, &daemon->readings.inventory, &daemon->settings, err);
@@ -71,6 +77,8 @@ bool amendment_apply(const struct amendment *amendment, struct job *job, struct 
 		return refuse(err, "job %s is a %s, whose command cannot be changed",
 		              format_integer(job->id).text, job_kind_words[job->spec.kind]);
 
+	if (options->given & ~UNSEEN_BY_CLUSTER)
+		txn_withdraw(daemon, job);
 	spec_amend(&job->spec, options);
 	if (option_given(options, OPTION_GPU_MEM))
 		job->room = room_new();

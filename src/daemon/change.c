@@ -1,6 +1,7 @@
 /* Answers cancel, hold, release, retry, rm and set. */
 #include "base/clock.h"
 #include "base/units.h"
+#include "cluster/script.h"
 #include "daemon/admission.h"
 #include "daemon/amend.h"
 #include "daemon/exchange.h"
@@ -46,7 +47,7 @@ static enum effect cancel(struct changer *changer, struct job *job)
 	if (job_has_ended(job))
 		return EFFECT_ALREADY;
 	if (is_under_way(job)) {
-		job->last.stopping = true;
+		job->last.stopping = changer->daemon->handovers_outdated = true;
 		txn_save(changer->daemon, job);
 	} else {
 		outcome_cancel_waiting(changer->daemon, job, NULL);
@@ -56,15 +57,16 @@ static enum effect cancel(struct changer *changer, struct job *job)
 
 static enum effect set_hold(struct changer *changer, struct job *job, bool hold)
 {
-	if (job->state == (hold ? JOB_HELD : JOB_QUEUED) || (!hold && is_under_way(job)))
+	if (job->state == (hold ? JOB_HELD : JOB_QUEUED) || (!hold && job->state == JOB_RUNNING))
 		return EFFECT_ALREADY;
-	if (is_under_way(job) || job_has_ended(job))
+	if (job->state == JOB_RUNNING || job_has_ended(job))
 		return unsuited(changer, job,
 		                hold ? "only a waiting job can be held"
 		                     : "'gslot retry' runs it again");
 	struct batch *batch = store_edit_batch(changer->daemon->store, job->batch_id);
 	if (batch && !hold)
 		batch->quick_failures = 0;
+	txn_withdraw(changer->daemon, job);
 	job->spec.hold = hold;
 	job_enqueue(job);
 	txn_save(changer->daemon, job);
@@ -122,6 +124,8 @@ static enum effect forget(struct changer *changer, struct job *job)
 	struct strings *logs = &changer->exchange->doomed_logs;
 	if (job->log && job->spec.log_parts.count == 0 && job->last.number > 0) {
 		strings_add(logs, job->log);
+		if (job->spec.destination.cluster)
+			strings_printf(logs, "%s" NODE_RECORD_SUFFIX, job->log);
 		for (int attempt = 1; attempt < job->last.number; attempt++)
 			vector_push(logs, earlier_log_path(job->log, attempt));
 	}
@@ -131,7 +135,7 @@ static enum effect forget(struct changer *changer, struct job *job)
 
 static enum effect amend(struct changer *changer, struct job *job)
 {
-	if (is_under_way(job) || job_has_ended(job))
+	if (job->state == JOB_RUNNING || job_has_ended(job))
 		return unsuited(changer, job, "only a waiting job can be changed");
 	return amendment_apply(&changer->amendment, job, &changer->exchange->err) ? EFFECT_CHANGED
 	                                                                          : EFFECT_REFUSED;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "daemon/attempts.h"
+#include "daemon/cluster.h"
 #include "daemon/dispatch.h"
 #include "daemon/footing.h"
 #include "daemon/holdings.h"
@@ -17,7 +18,8 @@ struct daemon *daemon_open(struct error *err)
 	daemon->started_at = clock_wall();
 	daemon->plan_outdated = true;
 	if (footing_open(daemon, err) && observe_open(daemon, err) &&
-	    attempts_recover(daemon, err) && server_open(daemon, err)) {
+	    attempts_recover(daemon, err) && cluster_recover(daemon, err) &&
+	    server_open(daemon, err)) {
 		holdings_open(daemon);
 		return daemon;
 	}
@@ -33,6 +35,7 @@ static void take_turn(struct daemon *daemon)
 	holdings_step(daemon);
 	observe_step(daemon);
 	attempts_step(daemon);
+	cluster_step(daemon);
 	dispatch_step(daemon);
 	server_resume(daemon);
 	holdings_publish(daemon);
@@ -44,6 +47,7 @@ static void prepare_to_sleep(struct daemon *daemon)
 	server_watch(daemon);
 	holdings_watch(daemon);
 	attempts_watch(daemon);
+	cluster_watch(daemon);
 	dispatch_watch(daemon);
 	observe_watch(daemon);
 }
@@ -52,7 +56,7 @@ static void prepare_to_sleep(struct daemon *daemon)
 static bool is_idle(const struct daemon *daemon)
 {
 	return daemon->poller.deadline == NEVER && daemon->active.count == 0 &&
-	       !server_has_clients(daemon);
+	       daemon->handovers.count == 0 && !server_has_clients(daemon);
 }
 
 bool daemon_serve(struct daemon *daemon, bool may_retire, struct error *err)
@@ -75,6 +79,7 @@ void daemon_close(struct daemon *daemon)
 	server_close(daemon);
 	holdings_close(daemon);
 	attempts_close(daemon);
+	cluster_close(daemon);
 	observe_close(daemon);
 	footing_close(daemon);
 	plan_clear(&daemon->plan);

@@ -1,6 +1,7 @@
 #include "daemon/dispatch.h"
 
 #include "base/clock.h"
+#include "daemon/cluster.h"
 #include "daemon/holdings.h"
 #include "daemon/observe.h"
 #include "daemon/starts.h"
@@ -112,7 +113,8 @@ void dispatch_step(struct daemon *daemon)
 	daemon->generation++;
 
 	struct error err;
-	bool done = renew_plan(daemon, &err) && starts_carry_out(daemon, &err);
+	bool done = renew_plan(daemon, &err) && cluster_hand_over(daemon, &err) &&
+	            starts_carry_out(daemon, &err);
 	daemon_trouble(daemon, TROUBLE_START, done ? NULL : &err);
 	if (!done)
 		daemon->replan_at = clock_boot() + PAUSE_AFTER_FAILURE;

@@ -56,9 +56,13 @@ static void explain_ready(struct daemon *daemon, const struct plan *plan, struct
 void explain_job(struct daemon *daemon, const struct plan *plan, struct job *job)
 {
 	int64_t now = clock_wall(), due = lane_due(job, now);
-	if (job->state != JOB_QUEUED || job_is_handed_over(job))
+	if (job->state != JOB_QUEUED)
 		return;
-	if (job->blocked) {
+	if (job_is_handed_over(job)) {
+		if (job->last.withdrawn)
+			job_set_state(job, JOB_QUEUED, REASON_CLUSTER,
+			              "leaving the cluster's queue, to be submitted anew");
+	} else if (job->blocked) {
 		job->reason = REASON_DEPENDENCY;
 		replace_text(&job->detail, describe_gates(daemon->store, job));
 	} else if (due) {

@@ -39,8 +39,9 @@ static void hold_batch(struct daemon *daemon, const struct job *culprit)
 	bool held_any = false;
 	LOCAL(job, job);
 	for (int64_t id = 0; (id = store_next_id(daemon->store, &queued, 0, id));) {
-		if (!store_load_job(daemon->store, id, &job) || job_is_handed_over(&job))
+		if (!store_load_job(daemon->store, id, &job))
 			continue;
+		txn_withdraw(daemon, &job);
 		job_set_state(&job, JOB_HELD, REASON_FAIL_FAST, detail);
 		txn_save(daemon, &job);
 		held_any = true;

@@ -38,4 +38,6 @@ void daemon_running_jobs(const struct daemon *daemon, struct job_refs *running)
 {
 	vector_each (active, &daemon->active)
 		vector_push(running, &active->job);
+	vector_each (handover, &daemon->handovers)
+		vector_push(running, &handover->job);
 }

@@ -27,6 +27,12 @@ struct active {
 	int64_t oom_deadline;
 };
 
+/* An attempt at a cluster, from before it is submitted until it has ended. */
+struct handover {
+	struct job job;
+	bool ordered, cancelled; /* What the present agent has been told. */
+};
+
 /* The client of a `gslot run` that still waits. */
 struct caller {
 	int64_t job;
@@ -52,6 +58,7 @@ enum trouble {
 	TROUBLE_CLAIMS,
 	TROUBLE_START,
 	TROUBLE_ALLOCATION,
+	TROUBLE_CLUSTER,
 	TROUBLE_NOTIFY,
 	TROUBLES,
 };
@@ -92,6 +99,10 @@ struct daemon {
 		spare; /* Started ahead, for the next job. Its link is -1 if there is none. */
 	VECTOR(struct caller) callers;
 	uint64_t port_cursor;
+
+	VECTOR(struct handover) handovers;
+	bool handovers_outdated; /* Some may have been cancelled or withdrawn. */
+	VECTOR(struct post *) posts;
 };
 
 /* Records a trouble, or with NULL its end. */

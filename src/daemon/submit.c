@@ -1,6 +1,7 @@
 /* Answers a submission: checks it against the machine, and admits it or shows what it would do. */
 #include "base/clock.h"
 #include "base/text.h"
+#include "cluster/profile.h"
 #include "daemon/admission.h"
 #include "daemon/attempts.h"
 #include "daemon/dispatch.h"
@@ -38,6 +39,8 @@ static enum answer check_request(const struct admission *admission, const struct
                                  struct exchange *exchange)
 {
 	struct daemon *daemon = admission->daemon;
+	if (!destination_check(spec, &exchange->err))
+		return ANSWER_ERROR;
 	if (spec->request.gpu_count == 0 || spec->destination.cluster || spec->kind == KIND_LOOP)
 		return ANSWER_DONE;
 	bool feasible = is_feasible(admission, &spec->request, &exchange->err);

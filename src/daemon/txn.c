@@ -118,6 +118,12 @@ void txn_save_waiting(struct daemon *daemon, struct job *job)
 	save_either_way(daemon, job);
 }
 
+void txn_withdraw(struct daemon *daemon, struct job *job)
+{
+	if (job_is_handed_over(job))
+		job->last.withdrawn = daemon->handovers_outdated = true;
+}
+
 /* Works from a list, since a chain of 100,000 would overflow the stack. */
 static void settle_dependants(struct daemon *daemon)
 {

@@ -24,6 +24,9 @@ void txn_save_ended(struct daemon *daemon, const struct job *job);
 /* Saves a job that is to wait, after a look at its gates, which may fail it instead. */
 void txn_save_waiting(struct daemon *daemon, struct job *job);
 
+/* Has a job taken out of a cluster's queue, if it is in one. The caller saves it. */
+void txn_withdraw(struct daemon *daemon, struct job *job);
+
 /* Whether its gates would fail a job that is to wait. If so, it is left failed, saying why. */
 bool txn_would_fail(struct daemon *daemon, struct job *job);
 

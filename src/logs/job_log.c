@@ -59,6 +59,14 @@ int job_log_open(const struct launch *launch, struct error *err)
 	return fd;
 }
 
+void job_log_restore(const char *log, int attempt)
+{
+	struct stat info;
+	cleanup_free char *earlier = earlier_log_path(log, attempt - 1);
+	if (attempt > 1 && lstat(log, &info) == 0 && S_ISREG(info.st_mode) && info.st_size == 0)
+		rename(earlier, log);
+}
+
 void job_log_note(int log, const char *text)
 {
 	cleanup_free char *printable = utf8_printable(text);

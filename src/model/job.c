@@ -18,6 +18,7 @@ DEFINE_SCHEMA(result, FIELD_ENUM(result, reason, reason_words), FIELD(result, ca
 
 DEFINE_SCHEMA(attempt, FIELD(attempt, number), FIELD(attempt, started_at),
               FIELD_LIST(attempt, gpus, grant), FIELD(attempt, port), FIELD(attempt, cluster_id),
+              FIELD(attempt, cluster_name), FIELD(attempt, withdrawn),
               FIELD_STRUCT(attempt, supervisor, process_id), FIELD(attempt, boot_id),
               FIELD(attempt, stopping), FIELD_UNKNOWN(attempt, peak_gpu_mem_mib),
               FIELD(attempt, stray_gpu_ids), FIELD(attempt, crowded),

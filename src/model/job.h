@@ -72,6 +72,8 @@ struct attempt {
 	struct grants gpus;
 	int port;
 	char *cluster_id;
+	char *cluster_name; /* Unique, so that it can be found there without its id. */
+	bool withdrawn;     /* It is leaving the cluster's queue, for the job to wait again. */
 
 	struct process_id supervisor;
 	char *boot_id;
@@ -142,10 +144,11 @@ static inline bool job_has_ended(const struct job *job)
 	return STATE_BIT(job->state) & STATES_ENDED;
 }
 
-/* Whether a queued job's attempt has been sent to a cluster, where it has yet to start. */
+/* Whether a waiting job's attempt has been sent to a cluster, where it has yet to start. */
 static inline bool job_is_handed_over(const struct job *job)
 {
-	return job->state == JOB_QUEUED && job->last.number > 0 && job->last.result.ended_at == 0;
+	return STATE_BIT(job->state) & STATES_WAITING && job->last.number > 0 &&
+	       job->last.result.ended_at == 0;
 }
 
 /* Sets the state with its reason and a sentence for people, which may be NULL. */

@@ -24,6 +24,7 @@ struct head {
 /* What a job that runs, or that this plan starts, counts against. */
 struct seat {
 	int64_t batch;
+	uint64_t cluster; /* Its name's hash. */
 	bool on_cpu;
 	bool instead_of_gpu;
 	bool new;
@@ -52,6 +53,7 @@ static void seat(struct planner *planner, const struct job *job, bool has_gpus, 
 	bool local = job->spec.kind != KIND_LOOP && !job->spec.destination.cluster;
 	struct seat added = {
 		.batch = job->batch_id,
+		.cluster = hash_text(HASH_START, job->spec.destination.cluster),
 		.on_cpu = local && job->spec.request.gpu_count == 0,
 		.instead_of_gpu = local && job->spec.request.gpu_count != 0 && !has_gpus,
 		.new = new,
@@ -62,7 +64,9 @@ static void seat(struct planner *planner, const struct job *job, bool has_gpus, 
 static bool start(struct planner *planner, const struct job *job, struct grants *gpus, bool share)
 {
 	struct start *added = vector_add(&planner->plan->starts);
-	*added = (struct start){ .job = job->id, .share = share };
+	*added = (struct start){ .job = job->id,
+		                 .share = share,
+		                 .on_cluster = job->spec.destination.cluster };
 	if (gpus) {
 		added->gpus = *gpus;
 		*gpus = (struct grants){ 0 };
@@ -101,6 +105,23 @@ static bool try_cpu(struct planner *planner, const struct head *head)
 		return start(planner, &head->job, NULL, false);
 	return delay(planner, head, REASON_LIMIT, "every CPU slot is in use (cpu_slots = %s)",
 	             format_integer(slots).text);
+}
+
+static bool try_cluster(struct planner *planner, const struct head *head)
+{
+	const char *name = head->job.spec.destination.cluster;
+	const struct cluster_profile *profile = settings_cluster(planner->at->settings, name);
+	CLEANUP(cluster_profile_clear)
+	struct cluster_profile plain = cluster_profile_defaults(name);
+	int64_t most = (profile ? profile : &plain)->max_submitted, used = 0;
+	uint64_t cluster = hash_text(HASH_START, name);
+	vector_each (taken, &planner->seats)
+		used += taken->cluster == cluster;
+	if (used < most)
+		return start(planner, &head->job, NULL, false);
+	return delay(planner, head, REASON_LIMIT,
+	             "waiting for room in the cluster's queue (cluster.%s.max_submitted = %s)",
+	             name, format_integer(most).text);
 }
 
 static bool try_without_gpu(struct planner *planner, const struct head *head)
@@ -183,8 +204,7 @@ static bool try_head(struct planner *planner, const struct head *head)
 	if (batch && !keeps_pace(planner, head, batch))
 		return false;
 	if (spec->destination.cluster)
-		return delay(planner, head, REASON_CLUSTER, "waiting to be handed to %s",
-		             spec->destination.cluster);
+		return try_cluster(planner, head);
 	if (spec->kind == KIND_LOOP)
 		return start(planner, &head->job, NULL, false);
 	return spec->request.gpu_count == 0 ? try_cpu(planner, head)

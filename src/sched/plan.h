@@ -22,6 +22,7 @@ struct start {
 	int64_t job;
 	struct grants gpus;
 	bool share;
+	bool on_cluster;
 };
 
 /* Why a lane's jobs wait. */

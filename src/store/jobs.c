@@ -50,9 +50,14 @@ static const char *own_log_of(const struct job *job)
 	return job->spec.log_parts.count && !shareable && !job_has_ended(job) ? job->log : NULL;
 }
 
+static bool is_at_cluster(const struct job *job)
+{
+	return job->last.cluster_name && job->last.result.ended_at == 0;
+}
+
 static void insert_job(struct store *store, const struct job *job, struct filing filing)
 {
-	sql_run(store, "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+	sql_run(store, "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
 	        NUMBER(job->id), NUMBER(job->state), NUMBER(rank_of(job)),
 	        NUMBER_OR_NULL(filing.lane), NUMBER_OR_NULL(filing.due), TEXT(own_log_of(job)),
 	        TEXT(job->spec.name), NUMBER_OR_NULL(job->batch_id), NUMBER_OR_NULL(job->parent),
@@ -62,11 +67,11 @@ static void insert_job(struct store *store, const struct job *job, struct filing
 static void update_job(struct store *store, const struct job *job, struct filing filing)
 {
 	sql_run(store,
-	        "UPDATE jobs SET state = ?, rank = ?, lane = ?, due = ?, own_log = ?, record = ?"
-	        " WHERE id = ?",
+	        "UPDATE jobs SET state = ?, rank = ?, lane = ?, due = ?, own_log = ?,"
+	        " at_cluster = ?, record = ? WHERE id = ?",
 	        NUMBER(job->state), NUMBER(rank_of(job)), NUMBER_OR_NULL(filing.lane),
-	        NUMBER_OR_NULL(filing.due), TEXT(own_log_of(job)), RECORD(&job_schema, job),
-	        NUMBER(job->id));
+	        NUMBER_OR_NULL(filing.due), TEXT(own_log_of(job)),
+	        NUMBER_OR_NULL(is_at_cluster(job)), RECORD(&job_schema, job), NUMBER(job->id));
 	/* Apart, since SQLite rewrites the index of each column that is set, changed or not. */
 	sql_run(store, "UPDATE jobs SET name = ?1 WHERE id = ?2 AND name IS NOT ?1",
 	        TEXT(job->spec.name), NUMBER(job->id));
@@ -164,12 +169,24 @@ int64_t store_first_due(struct store *store, int64_t *due)
 	return sqlite3_column_int64(row, 0);
 }
 
+static void add_jobs(struct store *store, sqlite3_stmt *rows, struct jobs *jobs)
+{
+	for (struct job job = job_new(); sql_step_record(store, rows, &job_schema, &job);
+	     job = job_new())
+		vector_push(jobs, job);
+}
+
+void store_cluster_jobs(struct store *store, struct jobs *jobs)
+{
+	add_jobs(store,
+	         sql_query(store, "SELECT record FROM jobs WHERE at_cluster = 1 ORDER BY rank, id"),
+	         jobs);
+}
+
 void store_first_jobs(struct store *store, enum job_state state, int64_t most, struct jobs *jobs)
 {
 	sqlite3_stmt *rows = sql_query(
 		store, "SELECT record FROM jobs WHERE state = ? ORDER BY rank, id LIMIT ?",
 		NUMBER(state), NUMBER(most));
-	for (struct job job = job_new(); sql_step_record(store, rows, &job_schema, &job);
-	     job = job_new())
-		vector_push(jobs, job);
+	add_jobs(store, rows, jobs);
 }

@@ -46,3 +46,6 @@ int64_t store_first_due(struct store *store, int64_t *due);
 
 /* Adds up to `most` jobs of a state: waiting ones in their order, ended ones latest first. */
 void store_first_jobs(struct store *store, enum job_state state, int64_t most, struct jobs *jobs);
+
+/* Adds the jobs that have an attempt at a cluster, in their order. */
+void store_cluster_jobs(struct store *store, struct jobs *jobs);

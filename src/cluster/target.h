@@ -1,0 +1,24 @@
+/* target.h: the cluster that a submission is for, as the submitter finds it. */
+#pragma once
+
+#include "cluster/dialect.h"
+#include "model/job.h"
+#include "model/settings.h"
+
+struct target {
+	struct cluster_profile profile;
+	const struct dialect *dialect; /* NULL if the scheduler was too slow to tell. */
+};
+
+void target_clear(struct target *target);
+
+/*
+ * Refuses a cluster that no job could reach with this environment, or whose profile is unfit. A dry
+ * run needs no scheduler where the profile names its dialect.
+ */
+bool target_find(struct target *target, const struct settings *settings, const char *name,
+                 const struct strings *env, bool dry_run, struct error *err);
+
+/* The script for a dry run's job. `passages` is its chain, joined. */
+char *target_script(const struct target *target, const struct job *job,
+                    const struct context *context, const char *passages);
