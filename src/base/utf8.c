@@ -84,12 +84,17 @@ char *utf8_repair(const char *text)
 	return buffer_take(&out);
 }
 
+bool utf8_code_is_printable(uint32_t code)
+{
+	return code != UTF8_INVALID && !within(code, unprintable, COUNT_OF(unprintable));
+}
+
 char *utf8_printable(const char *text)
 {
 	struct buffer out = { 0 };
 	while (*text) {
 		uint32_t code = next_repaired(&text);
-		if (!within(code, unprintable, COUNT_OF(unprintable)))
+		if (utf8_code_is_printable(code))
 			utf8_add(&out, code);
 		else if (code == '\n' || code == '\t')
 			buffer_add(&out, code == '\n' ? "\\n" : "\\t");

@@ -23,6 +23,9 @@ char *utf8_repair(const char *text);
  */
 char *utf8_printable(const char *text);
 
+/* Whether utf8_printable() leaves the character as it is. */
+bool utf8_code_is_printable(uint32_t code);
+
 /* Terminal columns taken by a character, or by printable text. */
 int utf8_code_width(uint32_t code);
 int utf8_width(const char *text);

@@ -111,8 +111,8 @@ static bool follow_file(struct job *job, int attempt, struct log_printer *printe
 			pause = 0;
 		if (attempt_is_over(job, attempt))
 			return true;
-		if (pause == 0)
-			log_printer_pause(printer);
+		if (pause <= SHORTEST_PAUSE) /* With news, and once more after it. */
+			log_printer_pause(printer, pause > 0);
 		if (!pause_for_news(job, &pause, err))
 			return false;
 	}

@@ -83,9 +83,9 @@ static void print_live_rows(struct log_printer *printer, const struct terminal *
 	}
 }
 
-void log_printer_pause(struct log_printer *printer)
+void log_printer_pause(struct log_printer *printer, bool at_rest)
 {
-	screen_settle(&printer->screen);
+	screen_settle(&printer->screen, at_rest);
 	print_done(printer);
 	struct terminal terminal = terminal_of(STDOUT_FILENO);
 	if (terminal.interactive)

@@ -27,7 +27,7 @@ struct log_printer log_printer_open(int fd, const struct log_style *style);
 bool log_printer_pump(struct log_printer *printer);
 
 /* For when more may come: prints the finished lines, and on a terminal the unfinished too. */
-void log_printer_pause(struct log_printer *printer);
+void log_printer_pause(struct log_printer *printer, bool at_rest);
 
 /* Prints the rest, and closes the file. */
 void log_printer_close(struct log_printer *printer);

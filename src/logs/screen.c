@@ -22,30 +22,25 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
-static bool is_ascii(const struct buffer *row)
-{
-	unsigned char seen = 0;
-	for (size_t i = 0; i < row->length; i++)
-		seen |= (unsigned char)row->data[i];
-	return seen < 0x80;
-}
-
 /* Beyond ASCII there are further controls, and bytes that a terminal might take for them. */
 static void add_printable(struct buffer *out, const struct buffer *row)
 {
-	if (is_ascii(row)) {
-		buffer_add_bytes(out, buffer_text(row), row->length);
-		return;
+	const char *kept = buffer_text(row), *at = kept;
+	while (*at) {
+		if ((unsigned char)*at < 0x80) {
+			at++;
+			continue;
+		}
+		const char *start = at;
+		if (utf8_code_is_printable(utf8_next(&at)))
+			continue;
+		cleanup_free char *character = xstrndup(start, (size_t)(at - start));
+		cleanup_free char *spelled = utf8_printable(character);
+		buffer_add_bytes(out, kept, (size_t)(start - kept));
+		buffer_add(out, spelled);
+		kept = at;
 	}
-	for (const char *at = row->data;; at++) {
-		size_t length = strcspn(at, "\t");
-		cleanup_free char *piece = xstrndup(at, length);
-		cleanup_free char *printable = utf8_printable(piece);
-		buffer_add(out, printable);
-		if (!*(at += length))
-			return;
-		buffer_add_char(out, '\t');
-	}
+	buffer_add_bytes(out, kept, (size_t)(at - kept));
 }
 
 static void add_line(struct buffer *out, const struct buffer *row)
@@ -93,7 +88,7 @@ static void put_text(struct screen *screen, const char *text, size_t length)
 	erase_behind_cursor(screen, current_row(screen));
 	size_t most = continues_character(*text) ? 2 * LONGEST_ROW : LONGEST_ROW;
 	if (current_row(screen)->length > most) {
-		screen_settle(screen);
+		screen_settle(screen, true);
 		add_printable(&screen->done, current_row(screen));
 		clear_row(current_row(screen));
 	}
@@ -102,6 +97,8 @@ static void put_text(struct screen *screen, const char *text, size_t length)
 
 static void move_to_row(struct screen *screen, size_t row)
 {
+	screen->climbed = row > screen->cursor ? 0 : screen->climbed + screen->cursor - row;
+	screen->climb = MAX(screen->climb, screen->climbed);
 	screen->cursor = row;
 	screen->returned = true;
 	screen->backed = 0;
@@ -169,9 +166,9 @@ void screen_feed(struct screen *screen, const char *bytes, size_t length)
 	}
 }
 
-void screen_settle(struct screen *screen)
+void screen_settle(struct screen *screen, bool at_rest)
 {
-	while (screen->cursor > 0)
+	while (screen->cursor > (at_rest ? 0 : screen->climb))
 		retire_top_row(screen);
 }
 

@@ -21,9 +21,11 @@ struct screen {
 	struct buffer done; /* Text that can no longer change, for the caller to take. */
 
 	VECTOR(struct buffer) rows;
-	size_t cursor; /* The row being written. */
-	bool returned; /* The next text replaces the row. */
-	size_t backed; /* The next text replaces this many characters. */
+	size_t cursor;  /* The row being written. */
+	bool returned;  /* The next text replaces the row. */
+	size_t backed;  /* The next text replaces this many characters. */
+	size_t climb;   /* The most rows that it has gone up in a row. */
+	size_t climbed; /* Since it last went down. */
 	enum screen_mode mode;
 	size_t argument; /* Of the escape sequence. */
 };
@@ -31,8 +33,11 @@ struct screen {
 /* The bytes may be cut anywhere. */
 void screen_feed(struct screen *screen, const char *bytes, size_t length);
 
-/* Counts the rows above the cursor as done, for when the output has paused. */
-void screen_settle(struct screen *screen);
+/*
+ * Counts the rows above the cursor as done, for when no more has been written yet. Unless the
+ * writer is `at_rest` it may be amid a redraw, so as many rows stay as it has been seen to go up.
+ */
+void screen_settle(struct screen *screen, bool at_rest);
 
 /* Counts every row as done, for when the output has ended. */
 void screen_finish(struct screen *screen);

@@ -69,10 +69,22 @@ static void a_pause_releases_only_finished_lines(void **state)
 	cleanup_screen struct screen screen = { 0 };
 	cleanup_buffer struct buffer live = { 0 };
 	screen_feed(&screen, "one\n\r5%", 7);
-	screen_settle(&screen);
+	screen_settle(&screen, true);
 	screen_peek(&screen, &live);
 	assert_string_equal(screen.done.data, "one\n");
 	assert_string_equal(live.data, "5%\n");
+}
+
+static void a_pause_amid_a_redraw_leaves_no_stale_bar(void **state)
+{
+	(void)state;
+	cleanup_screen struct screen screen = { 0 };
+	const char *first = "epoch 0\nstep 1\033[A\nstep 2", *second = "\033[A\repoch 1";
+	screen_feed(&screen, first, strlen(first));
+	screen_settle(&screen, false);
+	screen_feed(&screen, second, strlen(second));
+	screen_finish(&screen);
+	assert_string_equal(screen.done.data, "epoch 1\nstep 2\n");
 }
 
 static void an_endless_line_is_passed_on_whole(void **state)
@@ -113,6 +125,7 @@ int main(void)
 		cmocka_unit_test(collapses_nested_bars),
 		cmocka_unit_test(drops_controls),
 		cmocka_unit_test(a_pause_releases_only_finished_lines),
+		cmocka_unit_test(a_pause_amid_a_redraw_leaves_no_stale_bar),
 		cmocka_unit_test(an_endless_line_is_passed_on_whole),
 		cmocka_unit_test(any_bytes_come_out_safe),
 	};

@@ -33,6 +33,8 @@ static void gives_the_last_lines(void **state)
 	expect_lines(9, "a|b c|9%");
 	write_log(0, "a\nb\n");
 	expect_lines(1, "b");
+	write_log(0, "a\nb\nouter\n1%\033[A\n2%\033[A\rdone\nc\n");
+	expect_lines(3, "b|done|c");
 }
 
 static void the_last_line_is_not_blank(void **state)
