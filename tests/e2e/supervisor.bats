@@ -106,7 +106,7 @@ supervisor_of() {
 @test "cancel sends TERM to stopped and setsid workers, then KILL" {
 	echo 'grace = 1h' >>"$GSLOT_HOME/config"
 	start '(setsid bash -c "trap \"touch asked\" TERM; echo \$\$ >pid; kill -STOP \$\$; while :; do sleep 0.05; done" &); sleep 999'
-	gslot cancel "$id"
+	gslot cancel "$id" 3>&- &
 	eventually test -e asked
 	has_state "$id" running
 	gslot cancel --force "$id"
