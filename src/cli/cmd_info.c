@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "host/portrait_view.h"
+#include "cli/portrait_view.h"
 #include "view/terminal.h"
 
 #include <unistd.h>

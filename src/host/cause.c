@@ -168,8 +168,7 @@ bool cause_of_failure(const char *log, struct cause *cause)
 	if (!diagnosis.line || diagnosis.reason != REASON_NONE)
 		return false;
 	size_t at = lines.count - 1;
-	while (at > 0 &&
-	       (diagnosis.line < lines.items[at] || diagnosis.line > strchr(lines.items[at], '\0')))
+	while (at > 0 && !text_ends(lines.items[at], diagnosis.line))
 		at--;
 	if (!is_warning(diagnosis.line) && cause_of_message(diagnosis.line, cause))
 		return true;
@@ -190,12 +189,13 @@ static void read_both_ends(const char *log, struct strings *lines)
 	strings_split(lines, head, "\r\n");
 }
 
-static const char *find_line(const struct strings *lines, const char *const *signs)
+/* The index of the first that holds any of the signs, or the count of lines. */
+static size_t find_line(const struct strings *lines, const char *const *signs)
 {
-	vector_each (line, lines)
-		if (holds_any(*line, signs))
-			return *line;
-	return NULL;
+	size_t at = 0;
+	while (at < lines->count && !holds_any(lines->items[at], signs))
+		at++;
+	return at;
 }
 
 /* TensorRT is optional; and with no driver, nothing else matters. */
@@ -214,10 +214,12 @@ static char *first_needed_library(const struct strings *lines)
 	return first;
 }
 
-static const struct {
+struct fallback {
 	const char *framework;
 	const char *signs[5];
-} fallbacks[] = {
+};
+
+static const struct fallback fallbacks[] = {
 	{ "TensorFlow",
 	  { "Cannot dlopen some GPU libraries", "failed call to cuInit",
 	    "Could not find cuda drivers on your machine", CANNOT_LOAD "libcuda.so" } },
@@ -226,6 +228,22 @@ static const struct {
 	{ "PyTorch", { "UserWarning: CUDA initialization:" } },
 };
 
+static void blame_fallback(const char *framework, const char *line, const struct strings *lines,
+                           struct cause *cause)
+{
+	char *library = first_needed_library(lines);
+	if (library)
+		blame_library(library, cause);
+	else
+		blame_symptom(line, cause);
+	replace_text(&cause->text,
+	             xasprintf("%s fell back to the CPU: %s", framework,
+	                       cause->text ? cause->text : "it could not load or start CUDA"));
+	if (!cause->cure)
+		cause->cure = xstrdup("Run 'gslot doctor --python' in the job's environment.");
+	cause->evidence = xstrdup(line);
+}
+
 bool cause_of_cpu_fallback(const char *log, struct cause *cause)
 {
 	static const char *const gpu_in_use[] = { "Created device /job",
@@ -233,25 +251,14 @@ bool cause_of_cpu_fallback(const char *log, struct cause *cause)
 		                                  "Created TensorFlow device", NULL };
 	cleanup_strings struct strings lines = { 0 };
 	read_both_ends(log, &lines);
-	size_t kind = 0;
-	const char *line = NULL;
-	while (kind < COUNT_OF(fallbacks) && !(line = find_line(&lines, fallbacks[kind].signs)))
-		kind++;
-	if (!line || find_line(&lines, gpu_in_use))
+	if (find_line(&lines, gpu_in_use) < lines.count)
 		return false;
-
-	char *library = first_needed_library(&lines);
-	if (library)
-		blame_library(library, cause);
-	else
-		blame_symptom(line, cause);
-	replace_text(&cause->text,
-	             xasprintf("%s fell back to the CPU: %s", fallbacks[kind].framework,
-	                       cause->text ? cause->text : "it could not load or start CUDA"));
-	if (!cause->cure)
-		cause->cure = xstrdup("Run 'gslot doctor --python' in the job's environment.");
-	cause->evidence = xstrdup(line);
-	return true;
+	for (size_t i = 0; i < COUNT_OF(fallbacks) && !cause->text; i++) {
+		size_t at = find_line(&lines, fallbacks[i].signs);
+		if (at < lines.count)
+			blame_fallback(fallbacks[i].framework, lines.items[at], &lines, cause);
+	}
+	return cause->text != NULL;
 }
 
 static char *find_text(const char *log, bool failed, bool had_gpus)

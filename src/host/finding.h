@@ -2,14 +2,14 @@
 #pragma once
 
 #include "base/record.h"
-#include "view/json.h"
-#include "view/line.h"
 
 enum verdict {
 	VERDICT_OK,
 	VERDICT_WARNING,
 	VERDICT_FAILURE,
 };
+
+extern const char *const verdict_words[];
 
 struct finding {
 	char *check; /* One word, which users' programs may rely on. */
@@ -31,9 +31,5 @@ struct finding *findings_add(struct findings *findings, const char *check, enum 
                              const char *cure, const char *format, ...) PRINTF_LIKE(5, 6);
 
 enum verdict findings_worst(const struct findings *findings);
-
-/* Commands are never wrapped, so that they can be copied. */
-void findings_render(const struct findings *findings, int width, struct lines *out);
-json_t *findings_json(const struct findings *findings);
 
 void findings_free(struct findings *findings);

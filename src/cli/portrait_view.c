@@ -1,4 +1,4 @@
-#include "host/portrait_view.h"
+#include "cli/portrait_view.h"
 
 #include "base/text.h"
 #include "view/table.h"
