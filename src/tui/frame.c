@@ -20,6 +20,7 @@
 #define LEAST_LOG_HEIGHT 3
 #define MOST_ALERTS 2
 #define MOST_BATCHES 3
+#define ROWS_PER_BATCH 9
 #define MOST_LOG_LINES 2000
 #define SLOW_DRIVER (2 * SECONDS)
 
@@ -75,7 +76,8 @@ static void render_batches(const struct roster *roster, struct size size, int64_
                            struct lines *out)
 {
 	struct batches unfinished = roster->overview.batches;
-	size_t most = MIN(unfinished.count, (size_t)MIN(size.height / 6, MOST_BATCHES));
+	size_t most =
+		MIN(unfinished.count, (size_t)MIN(size.height / ROWS_PER_BATCH, MOST_BATCHES));
 	for (unfinished.count = 0; unfinished.count < most; unfinished.count++)
 		if (counts_sum(&unfinished.items[unfinished.count].counts, STATES_UNFINISHED) == 0)
 			break;

@@ -16,8 +16,9 @@
 #define CARD_HEAD 2
 #define LEAST_CARD_HEIGHT 4
 #define GOOD_CARD_HEIGHT 7
-#define MOST_CARD_HEIGHT 9
-#define GOOD_CARD_WIDTH 100
+#define AIRY_CARD_HEIGHT 7 /* From here on it ends with an empty line. */
+#define MOST_CARD_HEIGHT 10
+#define GOOD_CARD_WIDTH 90
 
 struct pane {
 	const struct machine *machine;
@@ -101,7 +102,7 @@ static void add_process_row(struct table *table, const struct gpu_status *gpu,
 		line_printf(&cells[1], STYLE_DIM, "pid %d", process->pid);
 	if (process->mem_mib != UNKNOWN)
 		line_add(&cells[2], STYLE_PLAIN, format_size(process->mem_mib).text);
-	line_add(&cells[3], STYLE_PLAIN, process->command);
+	line_add(&cells[3], STYLE_PLAIN, process_short_command(process));
 }
 
 static int count_computing(const struct gpu_status *gpu)
@@ -119,7 +120,7 @@ static void add_card_users(const struct pane *pane, const struct gpu_status *gpu
 	static const struct column columns[] = { { .least = 8 },
 		                                 { 0 },
 		                                 { .right = true, .spare = 1 },
-		                                 { .least = 10, .keeps_end = true } };
+		                                 { .least = 26, .keeps_end = true } };
 	int count = count_computing(gpu);
 	if (count == 0 || count > height || gpu->state == GPU_UNAVAILABLE) {
 		add_gpu_users(vector_add(card), gpu, pane->running);
@@ -135,7 +136,8 @@ static void add_card_users(const struct pane *pane, const struct gpu_status *gpu
 static void render_cards(const struct pane *pane, int columns, struct size card_size,
                          struct lines *out)
 {
-	int most_processes = 1, body = card_size.height - CARD_HEAD;
+	int most_processes = 1;
+	int body = card_size.height - CARD_HEAD - (card_size.height >= AIRY_CARD_HEIGHT);
 	vector_each (gpu, &pane->machine->gpus)
 		most_processes = MAX(most_processes, count_computing(gpu));
 	int user_rows = MIN(most_processes, body / 2);

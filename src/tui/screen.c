@@ -77,7 +77,7 @@ static void choose_locale(void)
 
 static void choose_attributes(bool colour)
 {
-	static const short colours[STYLES] = {
+	static const short colours[STYLE_FAINT] = {
 		[STYLE_GOOD] = COLOR_GREEN,     [STYLE_WARNING] = COLOR_YELLOW,
 		[STYLE_BAD] = COLOR_RED,        [STYLE_ACTIVE] = COLOR_CYAN,
 		[STYLE_ACCENT] = COLOR_MAGENTA,
@@ -87,9 +87,11 @@ static void choose_attributes(bool colour)
 		return;
 	short background = use_default_colors() == OK ? -1 : COLOR_BLACK;
 	attributes[STYLE_DIM] = A_DIM;
-	for (int style = 0; style < STYLES; style++)
+	for (int style = 0; style < STYLE_FAINT; style++)
 		if (colours[style] && init_pair((short)style, colours[style], background) == OK)
 			attributes[style] = (attr_t)COLOR_PAIR(style);
+	for (int style = 0; style < STYLE_FAINT; style++)
+		attributes[STYLE_FAINT + style] = attributes[style] | A_DIM;
 }
 
 bool screen_open(bool colour, struct error *err)

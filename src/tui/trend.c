@@ -54,6 +54,7 @@ void add_graph_row(struct line *line, const struct trend *trend, enum style styl
 		int percent = i < 0 ? UNKNOWN : trend->samples[i];
 		int level = percent == UNKNOWN ? 0 : MAX((percent * full + 50) / 100, 1);
 		int steps = MIN(MAX(level - below, 0), STEPS);
-		line_add(line, percent > 0 ? style : STYLE_DIM, glyph(blocks[steps], marks[steps]));
+		line_add(line, percent > 0 ? STYLE_FAINT + style : STYLE_DIM,
+		         glyph(blocks[steps], marks[steps]));
 	}
 }

@@ -225,7 +225,7 @@ static void add_outcome(struct line *line, const struct attempt *attempt, int64_
 	const struct result *result = &attempt->result;
 	enum job_state state = attempt_state(attempt);
 	line_add(line, state_style(state), job_state_words[state]);
-	if (result->reason != REASON_NONE)
+	if (result->reason != REASON_NONE && result->reason != REASON_EXIT)
 		line_printf(line, STYLE_DIM, " (%s)", reason_words[result->reason]);
 	if (attempt->started_at)
 		line_printf(line, STYLE_PLAIN, " %s %s", state == JOB_RUNNING ? "for" : "after",

@@ -52,6 +52,14 @@ const char *gpu_short_name(const struct gpu_reading *gpu)
 	return name;
 }
 
+const char *process_short_command(const struct gpu_process *process)
+{
+	const char *command = process->command;
+	if (!command || *command != '/')
+		return command;
+	return (const char *)memrchr(command, '/', strcspn(command, " ")) + 1;
+}
+
 const char *machine_common_name(const struct machine *machine)
 {
 	const char *common = NULL;
@@ -210,7 +218,7 @@ static void add_activity(struct line *line, const struct gpu_status *gpu,
 	}
 	vector_each (process, &gpu->reading.processes)
 		if (!process->graphics && process->command) {
-			line_printf(line, STYLE_DIM, " %s", process->command);
+			line_printf(line, STYLE_DIM, " %s", process_short_command(process));
 			return;
 		}
 }

@@ -12,6 +12,9 @@ void machine_name_holders(struct machine *machine);
 /* The name without its maker and brand: "RTX 4090". */
 const char *gpu_short_name(const struct gpu_reading *gpu);
 
+/* Its command without the folder of the program, which for conda fills a line. NULL if unknown. */
+const char *process_short_command(const struct gpu_process *process);
+
 /* The one name of all the GPUs, or NULL if they differ. */
 const char *machine_common_name(const struct machine *machine);
 

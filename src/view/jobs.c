@@ -7,6 +7,7 @@
 #include "view/wording.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define NOTABLE_SILENCE MINUTES
 #define WORRYING_SILENCE (10 * MINUTES)
@@ -39,18 +40,40 @@ void add_job_state(struct line *line, const struct job *job)
 		line_add(line, state_style(job->state), job_state_words[job->state]);
 }
 
-void add_job_title(struct line *line, const struct job *job)
+/* Where the command has the name as a word or a file's stem, as it has for a default name. */
+static const char *find_name(const char *command, const char *name)
 {
-	const struct spec *spec = &job->spec;
-	const char *gap = spec->name ? " " : "";
+	for (const char *at = command; name && *name && (at = strstr(at, name)); at++)
+		if ((at == command || strchr(" /", at[-1])) && strchr(" .", at[strlen(name)]))
+			return at;
+	return NULL;
+}
+
+static void add_title(struct line *line, const struct spec *spec, bool brief)
+{
+	const char *command = spec->command && spec->params.count == 0 ? spec->command : "";
+	const char *name = find_name(command, spec->name), *gap = spec->name ? " " : "";
+	if (name) {
+		size_t first_word = strcspn(command, " ");
+		if (!brief || name > command + first_word + 1)
+			line_printf(line, STYLE_PLAIN, "%.*s", (int)(name - command), command);
+		line_add(line, STYLE_BOLD, spec->name);
+		line_add(line, STYLE_PLAIN, name + strlen(spec->name));
+		return;
+	}
 	line_add(line, STYLE_BOLD, spec->name);
 	vector_each (param, &spec->params) {
 		line_printf(line, STYLE_DIM, "%s%s=", gap, param->name);
 		line_add(line, STYLE_PLAIN, param->value);
 		gap = " ";
 	}
-	if (spec->params.count == 0 && spec->command)
-		line_printf(line, STYLE_PLAIN, "%s%s", gap, spec->command);
+	if (*command)
+		line_printf(line, STYLE_PLAIN, "%s%s", gap, command);
+}
+
+void add_job_title(struct line *line, const struct job *job)
+{
+	add_title(line, &job->spec, true);
 }
 
 int64_t attempt_run_time(const struct attempt *attempt, int64_t now)
@@ -188,7 +211,7 @@ void job_table_add(struct table *table, const struct job *job, int64_t now)
 	if (try > 1)
 		line_add(&cells[TRY], STYLE_WARNING, format_integer(try).text);
 	line_add(&cells[BATCH], STYLE_ACCENT, job->batch);
-	add_job_title(&cells[TITLE], job);
+	add_title(&cells[TITLE], spec, !table->columns[NOTE].beneath);
 	add_job_note(&cells[NOTE], job, now);
 }
 

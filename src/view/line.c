@@ -83,17 +83,28 @@ void line_append(struct line *line, const struct line *more, int width)
 	line_add(line, stretch.style, ellipsis);
 }
 
-void line_append_ends(struct line *line, const struct line *more, int width)
+/* Adds the line's last `width` columns, or a few less if they then begin between words. */
+static void add_ending(struct line *ending, const struct line *line, int width)
 {
-	int end = line->width + width;
-	line_append(line, more, more->width <= width ? width : width * 2 / 5);
-	int to_skip = more->width - (end - line->width);
-	for (struct stretch stretch = { 0 }; more->width > width && line_next(more, &stretch);) {
+	int to_skip = line->width - width;
+	for (struct stretch stretch = { 0 }; line_next(line, &stretch);) {
 		const char *text = stretch.text, *stop = text + stretch.length;
 		while (to_skip > 0 && text < stop)
 			to_skip -= utf8_code_width(utf8_next(&text));
-		add_printable(line, stretch.style, text, (size_t)(stop - text));
+		const char *space = memchr(text, ' ', (size_t)MIN(stop - text, width / 2));
+		if (space && ending->width == 0)
+			text = space;
+		add_printable(ending, stretch.style, text, (size_t)(stop - text));
 	}
+}
+
+void line_append_ends(struct line *line, const struct line *more, int width)
+{
+	cleanup_line struct line ending = { 0 };
+	if (more->width > width)
+		add_ending(&ending, more, width * 2 / 3);
+	line_append(line, more, width - ending.width);
+	line_append(line, &ending, ANY_WIDTH);
 }
 
 void line_pad(struct line *line, int width)
@@ -136,15 +147,16 @@ bool line_next(const struct line *line, struct stretch *stretch)
 
 void line_render(const struct line *line, bool colour, struct buffer *out)
 {
-	static const char *const codes[STYLES] = {
+	static const char *const codes[STYLE_FAINT] = {
 		[STYLE_BOLD] = "1",     [STYLE_DIM] = "2",  [STYLE_GOOD] = "32",
 		[STYLE_WARNING] = "33", [STYLE_BAD] = "31", [STYLE_ACTIVE] = "36",
 		[STYLE_ACCENT] = "35",
 	};
 	for (struct stretch stretch = { 0 }; line_next(line, &stretch);) {
-		const char *code = colour ? codes[stretch.style] : NULL;
+		const char *code = colour ? codes[stretch.style % STYLE_FAINT] : NULL;
 		if (code)
-			buffer_printf(out, "\033[%sm", code);
+			buffer_printf(out, "\033[%s%sm", stretch.style >= STYLE_FAINT ? "2;" : "",
+			              code);
 		buffer_add_bytes(out, stretch.text, stretch.length);
 		if (code)
 			buffer_add(out, "\033[m");
@@ -170,8 +182,7 @@ void lines_trim(struct lines *lines)
 		line_free(&lines->items[--lines->count]);
 }
 
-/* How much of the text goes on a line with that much room: whole words, if that wastes little. */
-static size_t first_piece(const char *text, int room)
+size_t fit_words(const char *text, int room)
 {
 	size_t length = utf8_fit(text, MAX(room, 2));
 	if (text[length] == '\0')
@@ -185,7 +196,7 @@ void lines_wrap(struct lines *lines, enum style style, const char *text, int ind
 	cleanup_free char *printable = utf8_printable(text);
 	for (const char *rest = printable;; line_pad(vector_add(lines), indent)) {
 		struct line *line = vector_last(lines);
-		size_t length = first_piece(rest, width - line->width);
+		size_t length = fit_words(rest, width - line->width);
 		add_printable(line, style, rest, length);
 		rest += length + (rest[length] == ' ');
 		if (*rest == '\0')

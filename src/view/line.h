@@ -20,9 +20,10 @@ enum style {
 	STYLE_BAD,
 	STYLE_ACTIVE,
 	STYLE_ACCENT,
+	STYLE_FAINT, /* Added to another style, for large areas of colour. */
 };
 
-#define STYLES (STYLE_ACCENT + 1)
+#define STYLES (2 * STYLE_FAINT)
 
 struct line {
 	struct buffer marked;
@@ -77,6 +78,10 @@ void lines_separate(struct lines *lines);
 
 /* Drops the last line if it is empty. */
 void lines_trim(struct lines *lines);
+
+/* How many bytes of printable text go on a line with that room: whole words, if that wastes little.
+ */
+size_t fit_words(const char *text, int room);
 
 /*
  * Goes on with the last line, breaking `text` at spaces so that no line is wider than `width`. The

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #define MOST_RUNNING 32
+#define FEW_JOBS 4 /* Up to here there is room for successes as well. */
 #define RECENT (7 * DAYS)
 
 static void drop_job(struct jobs *jobs, struct job *job)
@@ -30,8 +31,9 @@ void status_trim(struct overview *overview, int64_t now)
 	for (size_t i = running->count; i-- > 0 && running->count > MOST_RUNNING;)
 		if (running->items[i].last.stray_gpu_ids.count == 0)
 			drop_job(running, &running->items[i]);
+	bool crowded = running->count + overview->waiting.count > FEW_JOBS;
 	for (size_t i = ended->count; i-- > 0;)
-		if (ended->items[i].state == JOB_FAILED)
+		if (crowded || ended->items[i].state == JOB_FAILED)
 			drop_job(ended, &ended->items[i]);
 	drop_old(ended, now);
 	drop_old(&overview->failed, now);

@@ -138,16 +138,31 @@ static void add_heading(struct table *table, const int *widths, int width, struc
 	table->headed = shown;
 }
 
-static struct line join_beneath(const struct line *cell, int rows, int indent, int width)
+/* Dimmed text is only cut. Other text that does not fit is worth a second line. */
+static void add_beneath(const struct line *cell, int rows, int indent, int width, struct lines *out)
 {
-	struct line line = { 0 };
-	line_pad(&line, indent);
-	line_add(&line, STYLE_DIM, glyph("└ ", "`- "));
+	struct line first = { 0 }, second = { 0 }, *line = &first;
+	line_pad(line, indent);
+	line_add(line, STYLE_DIM, glyph("└ ", "`- "));
+	indent = line->width;
 	if (rows > 1)
-		line_printf(&line, STYLE_DIM, "these %d: ", rows);
-	line_append(&line, cell, ANY_WIDTH);
-	line_cut(&line, width);
-	return line;
+		line_printf(line, STYLE_DIM, "these %d: ", rows);
+	for (struct stretch stretch = { 0 }; line_next(cell, &stretch);) {
+		cleanup_free char *text = xstrndup(stretch.text, stretch.length);
+		bool may_break = stretch.style != STYLE_DIM && line == &first;
+		size_t length = may_break ? fit_words(text, width - line->width) : stretch.length;
+		line_printf(line, stretch.style, "%.*s", (int)length, text);
+		if (length < stretch.length) {
+			line = &second;
+			line_pad(line, indent);
+			line_add(line, stretch.style, text + length + (text[length] == ' '));
+		}
+	}
+	line_cut(&first, width);
+	line_cut(&second, width);
+	vector_push(out, first);
+	if (line == &second)
+		vector_push(out, second);
 }
 
 void table_render(struct table *table, int width, struct lines *out)
@@ -168,7 +183,7 @@ void table_render(struct table *table, int width, struct lines *out)
 		alike++;
 		if (row + 1 < rows && text_equal(last->marked.data, last[count].marked.data))
 			continue;
-		vector_push(out, join_beneath(last, alike, table->indent + widths[0] + GAP, width));
+		add_beneath(last, alike, table->indent + widths[0] + GAP, width, out);
 		alike = 0;
 	}
 	lines_free(&table->cells);

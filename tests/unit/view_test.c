@@ -90,6 +90,20 @@ static void a_note_without_room_goes_beneath_its_rows(void **state)
 		"A  B\n1  a rather long title\n2  b\n   `- these 2: no GPU\n3  c\n   `- held\n");
 }
 
+static void a_title_does_not_say_the_name_twice(void **state)
+{
+	(void)state;
+	static const char *const names[] = { "train", "rain", "lr" };
+	struct lines lines = { 0 };
+	for (size_t i = 0; i < COUNT_OF(names); i++) {
+		struct job job = { .spec = { .name = (char *)names[i],
+			                     .command = "python train.py --lr 1" } };
+		add_job_title(vector_add(&lines), &job);
+	}
+	assert_lines(&lines,
+	             "train.py --lr 1\nrain python train.py --lr 1\nlr python train.py --lr 1\n");
+}
+
 static struct job odd_job(int64_t id, enum job_state state, const char *text)
 {
 	struct job job = job_new();
@@ -208,6 +222,7 @@ int main(void)
 		cmocka_unit_test(chinese_text_lines_up),
 		cmocka_unit_test(columns_are_cut_then_dropped),
 		cmocka_unit_test(a_note_without_room_goes_beneath_its_rows),
+		cmocka_unit_test(a_title_does_not_say_the_name_twice),
 		cmocka_unit_test(no_row_is_wider_than_asked),
 		cmocka_unit_test(wrapping_breaks_at_spaces_or_between_characters),
 		cmocka_unit_test(a_bar_is_neither_empty_nor_full_too_soon),
