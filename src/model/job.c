@@ -47,7 +47,7 @@ DEFINE_SCHEMA(batch, FIELD(batch, id), FIELD(batch, name), FIELD(batch, parallel
 enum job_state attempt_state(const struct attempt *attempt)
 {
 	if (!attempt->result.ended_at)
-		return JOB_RUNNING;
+		return attempt->cluster_name && !attempt->started_at ? JOB_QUEUED : JOB_RUNNING;
 	if (attempt->result.cancelled)
 		return JOB_CANCELLED;
 	return attempt->result.reason == REASON_NONE ? JOB_SUCCEEDED : JOB_FAILED;

@@ -92,7 +92,7 @@ struct attempts {
 
 DECLARE_RECORD(attempt);
 
-/* Running, or how it ended. */
+/* Queued at a cluster, running, or how it ended. */
 enum job_state attempt_state(const struct attempt *attempt);
 
 /* What out-of-memory failures have taught about a job. */

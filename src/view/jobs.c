@@ -207,7 +207,7 @@ void job_table_add(struct table *table, const struct job *job, int64_t now)
 		            format_roughly(now - job->ended_at).text);
 	else if (spec->priority != 0)
 		line_printf(&cells[PRIORITY], STYLE_ACCENT, "%+d", spec->priority);
-	int try = job->last.number + waits(job);
+	int try = job->last.number + (waits(job) && !job_is_handed_over(job));
 	if (try > 1)
 		line_add(&cells[TRY], STYLE_WARNING, format_integer(try).text);
 	line_add(&cells[BATCH], STYLE_ACCENT, job->batch);

@@ -25,7 +25,7 @@ static json_t *public_gpu_ids(const struct grants *grants)
 static const struct attempt *current_attempt(const struct job *job, const struct attempt *none)
 {
 	bool waits_again = job->last.number > 0 && (STATE_BIT(job->state) & STATES_WAITING);
-	return waits_again ? none : &job->last;
+	return waits_again && !job_is_handed_over(job) ? none : &job->last;
 }
 
 static int64_t gpu_count(const struct request *request, const struct grants *grants)

@@ -1,5 +1,5 @@
 # For tests of cluster jobs, after ../e2e/helpers.bash.
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # Quoted text is for the jobs to expand.
 
 CLUSTER_TESTS=$(cd "${BASH_SOURCE[0]%/*}" && pwd)
 
@@ -60,4 +60,34 @@ kill_daemon() {
 # The shell text of a job that runs until the test makes this file.
 until_file() {
 	echo "until [ -e $PWD/$1 ]; do sleep 0.05; done"
+}
+
+# An old Torque file, of a kind that only Torque takes as it is.
+write_torque_file() {
+	cat >"$1" <<-'END'
+		#PBS -N toy   # 任务名
+		#PBS -l nodes=1:ppn=2:gpus=2 #<note>
+		#PBS -l walltime=99:23:59:59
+
+		cd $PBS_O_WORKDIR
+		export CUDA_VISIBLE_DEVICES=0
+		echo "$PWD $(echo "$CUDA_VISIBLE_DEVICES" | tr , '\n' | sort | xargs) $1"
+	END
+}
+
+# Text in every place must stay text, on whichever cluster `hpc` is.
+keeps_text_as_text() {
+	local folder=$'it\'s $(touch owned)\n#PBS -q closed\n#SBATCH -p none'
+	local words=('a b' '$(touch owned)' $'\r\n#PBS -h' $'\xff\x01\\' '' "'\"" '*')
+	mkdir "$folder"
+	cd "$folder" || return
+	id=$(ODD=$folder gslot add --on hpc -n '训练 #PBS -h' --log '%j;$x `y`.log' -- \
+		bash -c 'printf "%s|" "$ODD" "${PWD##*/}" "$@"' - "${words[@]}")
+	ends_as "$id" succeeded null 0
+	cmp '%j;$x `y`.log' <(printf '%s|' "$folder" "$folder" "${words[@]}")
+
+	id=$(gslot add --on hpc -c $'cat <<"END_OF_JOB"\n#PBS -q closed\n$(touch owned)\nEND_OF_JOB')
+	ends_as "$id" succeeded null 0
+	prints $'#PBS -q closed\n$(touch owned)' gslot log "$id"
+	[[ -z $(find "$TEST_ROOT" -name owned) ]]
 }
