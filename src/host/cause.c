@@ -261,21 +261,12 @@ bool cause_of_cpu_fallback(const char *log, struct cause *cause)
 	return cause->text != NULL;
 }
 
-static char *find_text(const char *log, bool failed, bool had_gpus)
-{
-	LOCAL(cause, cause);
-	if (!(failed && cause_of_failure(log, &cause)) && had_gpus)
-		cause_of_cpu_fallback(log, &cause);
-	return take_text(&cause.text);
-}
-
-char *cause_in_log(const char *log)
-{
-	return find_text(log, true, true);
-}
-
 char *cause_of_job(const struct job *job)
 {
-	return find_text(job->log, job->state == JOB_FAILED && job->last.number > 0,
-	                 job->last.gpus.count > 0);
+	LOCAL(cause, cause);
+	if (job->state == JOB_FAILED && job->last.number > 0)
+		cause_of_failure(job->log, &cause);
+	if (!cause.text && job->last.gpus.count > 0)
+		cause_of_cpu_fallback(job->log, &cause);
+	return take_text(&cause.text);
 }

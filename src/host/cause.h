@@ -21,8 +21,6 @@ bool cause_of_failure(const char *log, struct cause *cause);
 /* Frameworks announce this as they start, so the log's beginning is read too. */
 bool cause_of_cpu_fallback(const char *log, struct cause *cause);
 
-/* The text of a failure's cause, else of a fall-back's, else NULL. */
-char *cause_in_log(const char *log);
-
-/* The same; but only a failed job has a failure, and only one that had GPUs a fall-back. */
+/* The text of either, or NULL. Only a failed job has a failure, and only one with GPUs a fall-back.
+ */
 char *cause_of_job(const struct job *job);

@@ -108,6 +108,12 @@ static void check_settings(struct findings *findings)
 		             "Mend the file; until then the default applies.", "%s", err.message);
 }
 
+/* A cluster script that gslot runs here is given these variables too. */
+static bool is_in_allocation(void)
+{
+	return (env_own("SLURM_JOB_ID") || env_own("PBS_JOBID")) && !env_own("GSLOT_JOB_ID");
+}
+
 /* Returns its pid, or 0. */
 static pid_t check_daemon(struct findings *findings)
 {
@@ -118,7 +124,7 @@ static pid_t check_daemon(struct findings *findings)
 	else if (greeting.pid && greeting.warnings.count == 0)
 		findings_add(findings, "daemon", VERDICT_OK, NULL, "it answers, as pid %d",
 		             greeting.pid);
-	else if (!greeting.pid && (env_own("SLURM_JOB_ID") || env_own("PBS_JOBID")))
+	else if (!greeting.pid && is_in_allocation())
 		findings_add(
 			findings, "daemon", VERDICT_WARNING,
 			"Use gslot from a shell outside it, or end the allocation's script with 'gslot wait'.",
@@ -127,7 +133,12 @@ static pid_t check_daemon(struct findings *findings)
 		findings_add(findings, "daemon", VERDICT_OK, NULL,
 		             "none runs; one starts when it is needed");
 	vector_each (warning, &greeting.warnings)
-		findings_add(findings, "daemon", VERDICT_WARNING, NULL, "%s", *warning);
+		findings_add(
+			findings, "daemon", VERDICT_WARNING,
+			strstr(*warning, "inside cluster job")
+				? "From a shell outside it, run 'gslot daemon stop' and 'gslot daemon start'."
+				: NULL,
+			"%s", *warning);
 	return greeting.pid;
 }
 

@@ -135,8 +135,8 @@ tensorflow_warns() {
 }
 
 @test "the daemon's own warnings are passed on" {
-	SLURM_JOB_ID=12 gslot ls
-	finds warning daemon allocation
+	SLURM_JOB_ID=12 gslot daemon start
+	finds warning daemon 'cluster job 12.*outside'
 }
 
 @test "each known message has its cause" {

@@ -6,7 +6,7 @@ load machine
 @test "info agrees with lscpu, and with the real nvcc where there is one" {
 	command -v lscpu || skip "there is no lscpu"
 	unset GSLOT_SYSROOT
-	PATH=$REAL_PATH
+	rm "$TEST_ROOT/bin/nvcc"
 	run -0 gslot info --json
 	cpus=$(lscpu -p=SOCKET,CORE | grep -v '^#')
 	holds ".kernel == \"$(uname -r)\" and [.cpu.threads, .cpu.cores, .cpu.sockets] ==

@@ -5,7 +5,6 @@ setup() {
 	common_setup
 	unset VIRTUAL_ENV CONDA_PREFIX MODULEPATH
 	export GSLOT_SYSROOT=$TEST_ROOT/root
-	REAL_PATH=$PATH
 	export PATH=$TEST_ROOT/bin:$PATH
 	use_nvcc 12.4
 }

@@ -5,7 +5,7 @@
 
 #include <ftw.h>
 #include <setjmp.h>
-#include <string.h>
+#include <stdio.h>
 #include <sys/statvfs.h>
 #include <sys/vfs.h>
 
