@@ -19,6 +19,10 @@
 /* After a failure, for the likes of `tee` to write out what they hold. */
 #define FLUSH_TIME 200
 
+/* A supervisor killed while starting a job may leave a child that shows no marker until its exec.
+ */
+#define EXEC_TIME (1 * SECONDS)
+
 #define ORPHAN_INTERVAL 100
 #define LONGEST_KILL_INTERVAL (5 * SECONDS)
 
@@ -331,12 +335,13 @@ static void begin(struct watcher *watcher)
 	for (enum timer timer = 0; timer < TIMERS; timer++)
 		watcher->timers[timer] = NEVER;
 	int64_t age = 0;
-	if (watcher->tree->marker) {
-		set_timer(watcher, TIMER_ORPHANS, 0);
-		if (watcher->tree->leader.start_ticks)
-			age = MAX(clock_boot() - tree_started_at(watcher->tree), 0);
-	} else {
+	if (!watcher->tree->marker) {
 		set_timer(watcher, TIMER_SURVEY, SURVEY_DELAY);
+	} else if (watcher->tree->leader.pid) {
+		set_timer(watcher, TIMER_ORPHANS, 0);
+		age = MAX(clock_boot() - tree_started_at(watcher->tree), 0);
+	} else {
+		set_timer(watcher, TIMER_ORPHANS, EXEC_TIME);
 	}
 	if (launch->spec.time_limit > 0)
 		set_timer(watcher, TIMER_TIME_LIMIT, launch->spec.time_limit - age);
