@@ -1,47 +1,226 @@
 #include "base/env.h"
 #include "base/fs.h"
 #include "base/text.h"
+#include "base/textfile.h"
+#include "cli/add_output.h"
 #include "cli/job_options.h"
 #include "intake/context.h"
-#include "intake/single.h"
-#include "ipc/client.h"
+#include "intake/limits.h"
+#include "intake/program.h"
 #include "model/settings_file.h"
 #include "runner/cap_setup.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 static const struct option source_options[] = {
-	{ "command", 'c', "TEXT", "Queue this shell text" },
+	{ "command", 'c', "TEXT", "Queue this shell text as one job" },
+	{ "file", 'f', "LIST", "Queue each command of this file as a job; - is standard input" },
+	{ "script", .value = "FILE", "Queue a plain, PBS or Slurm script; arguments may follow",
+	  .takes_arguments = true },
+	{ "dry-run", .help = "Show what would be queued and where it would start; change nothing" },
 	{ 0 },
 };
 
-static int run_add(const struct invocation *invocation)
+static const struct option many_options[] = {
+	{ "sweep", .value = "NAME=VALUES",
+	  "A job for each value, put in place of {NAME}: a,b or 1..5 or @FILE" },
+	{ "sample", .value = "N", "Queue only N points of the sweep, chosen at random" },
+	{ "sample-seed", .value = "N", "The seed for --sample (default 0)" },
+	{ "prefix", .value = "CMD", "Put this before each line of the list" },
+	{ "keep-gpu-ids", .help = "Keep the GPUs that CUDA_VISIBLE_DEVICES names in the text" },
+	{ "no-barriers", .help = "Ignore the list's 'wait' lines" },
+	{ "only-new", .help = "Skip the jobs that the batch has already" },
+	{ 0 },
+};
+
+/* What is wrong with the way the options are put together, or NULL. */
+static const char *find_misuse(const struct invocation *invocation)
 {
-	struct error err;
-	LOCAL(submission, submission);
-	LOCAL(receipt, receipt);
-	LOCAL(spec, spec);
-	cleanup_strings struct strings notes = { 0 };
-	struct job_options *options = &submission.options;
-	struct context *context = &submission.context;
-	const char *text = option_value(invocation, "command");
-	if (!text == !invocation->operands.count)
-		return report_usage(invocation, "give one command");
+	bool list = has_option(invocation, "file"), script = has_option(invocation, "script");
+	int sources = !script && invocation->operands.count > 0;
+	vector_each (given, &invocation->options)
+		sources += word_among(given->option->name, "command file script");
+	if (sources == 0)
+		return "say what to queue, as in 'gslot add python train.py'";
+	if (sources > 1)
+		return "give only one of a command, -c, -f and --script; the text of -c goes in quotes";
+	if (!list && (has_option(invocation, "prefix") || has_option(invocation, "no-barriers")))
+		return "--prefix and --no-barriers are for a list, given with -f";
+	if (has_option(invocation, "sample") && !has_option(invocation, "sweep"))
+		return "--sample takes part of a --sweep";
+	if (has_option(invocation, "sample-seed") && !has_option(invocation, "sample"))
+		return "--sample-seed is for --sample";
+	return NULL;
+}
+
+static bool read_sweep(const struct invocation *invocation, struct sweep *sweep, struct error *err)
+{
+	vector_each (given, &invocation->options)
+		if (text_equal(given->option->name, "sweep") &&
+		    !sweep_add(sweep, given->value, err))
+			return false;
+	int64_t sample = 0, seed = 0;
+	return option_integer(invocation, "sample", 1, INT64_MAX, &sample, err) &&
+	       option_integer(invocation, "sample-seed", 0, INT64_MAX, &seed, err) &&
+	       sweep_choose(sweep, sample, (uint64_t)seed, err);
+}
+
+static bool has_program(const struct context *context, const char *name)
+{
+	cleanup_free char *found = fs_find_program(name, env_get(&context->env, "PATH"));
+	return found;
+}
+
+static bool settle_destination(struct submission *submission, struct error *err)
+{
+	struct job_options *options = &submission->options;
+	LOCAL(settings, settings);
+	cleanup_buffer struct buffer text = { 0 };
+	if (!settings_file_read(&text, err) || !settings_parse(&settings, buffer_text(&text), err))
+		return false;
+	if (option_given(options, OPTION_ON))
+		return true;
+	cleanup_free char *chosen = settings_text_get(buffer_text(&text), "default_on");
+	if (chosen && !text_equal(settings.default_on, "local"))
+		options->spec.destination.cluster = xstrdup(settings.default_on);
+	submission->login_node = !chosen && options->spec.request.implied &&
+	                         !fs_exists("/dev/nvidiactl") &&
+	                         (has_program(&submission->context, "sbatch") ||
+	                          has_program(&submission->context, "qsub"));
+	return true;
+}
+
+static bool read_settings_and_options(const struct invocation *invocation,
+                                      struct submission *submission, struct error *err)
+{
+	struct context *context = &submission->context;
 	context_capture(context);
 	cap_strip(&context->env);
-	if (!job_options_read(invocation, options, &err) ||
-	    !job_options_heed_devices(options, &context->env, &err) ||
-	    !(text ? spec_from_shell(text, options, context, &spec, &notes, &err)
-	           : spec_from_args(&invocation->operands, options, context, &spec, &notes,
-	                            &err)) ||
-	    !queue_submit(&submission, &(struct passages){ 0 }, &(struct specs){ { &spec, 1, 1 } },
-	                  NULL, NULL, &receipt, &err))
+	submission->dry_run = has_option(invocation, "dry-run");
+	submission->only_new = has_option(invocation, "only-new");
+	return context_check(context, err) &&
+	       job_options_read(invocation, &submission->options, err) &&
+	       settle_destination(submission, err) &&
+	       job_options_heed_devices(&submission->options, &context->env, err);
+}
+
+static bool read_file(const char *path, struct buffer *text, struct error *err)
+{
+	bool is_stdin = text_equal(path, "-");
+	const char *name = is_stdin ? "standard input" : path;
+	struct stat status;
+	if (!is_stdin && stat(path, &status) == 0 && (size_t)status.st_size > MOST_BYTES_AT_ONCE)
+		err->code = EFBIG;
+	else if (is_stdin ? fd_read_all(STDIN_FILENO, MOST_BYTES_AT_ONCE, text) ||
+	                            failure_errno(err, "cannot read %s", name)
+	                  : fs_read(path, MOST_BYTES_AT_ONCE, text, err))
+		return textfile_normalise(text) ||
+		       refuse(err,
+		              "%s is not text; save it as plain text, or queue a program by its name alone",
+		              name);
+	if (err->code == EFBIG)
+		return refuse(
+			err,
+			"%s is larger than %d MiB, the most for one submission; submit it in parts",
+			name, MOST_MIB_AT_ONCE);
+	return refuse(err, "%s", err->message);
+}
+
+/* False only if the file cannot be read. What is wrong with its text is in the remarks. */
+static bool read_jobs(const struct invocation *invocation, struct submission *submission,
+                      struct intake *intake, struct error *err)
+{
+	const char *list = option_value(invocation, "file"),
+		   *script = option_value(invocation, "script");
+	const char *shell = option_value(invocation, "command"), *file = list ? list : script;
+	cleanup_buffer struct buffer text = { 0 };
+	if (file && !read_file(file, &text, err))
+		return false;
+	if (file) {
+		bool is_stdin = text_equal(file, "-");
+		intake->source = submission->source = xstrdup(is_stdin ? "stdin" : file);
+		intake->path = submission->source_key = is_stdin ? NULL : realpath(file, NULL);
+	} else if (intake->sweep) {
+		cleanup_free char *words = text_quote_all(&invocation->operands);
+		submission->source_key =
+			xasprintf("%s: %s", intake->context->cwd, shell ? shell : words);
+	}
+	if (list)
+		intake_list(intake, buffer_text(&text));
+	else if (script)
+		intake_script(intake, buffer_text(&text), &invocation->operands);
+	else if (shell)
+		intake_shell(intake, shell);
+	else
+		intake_args(intake, &invocation->operands);
+	return true;
+}
+
+/* "train-sweep", unless the jobs' names differ. */
+static char *name_batch(const struct intake *intake)
+{
+	const char *kind = intake->sweep ? "sweep" : "array", *name = intake->specs.items->name;
+	struct error unfit;
+	char *stem = xasprintf("%s-%s", name, kind);
+	if (!text_equal(name, vector_last(&intake->specs)->name) || !name_check(stem, &unfit))
+		replace_text(&stem, xstrdup(kind));
+	return stem;
+}
+
+static bool settle_batch(const struct invocation *invocation, struct submission *submission,
+                         const struct intake *intake, struct error *err)
+{
+	struct job_options *options = &submission->options;
+	const struct spec *first = intake->specs.items;
+	if (has_option(invocation, "file"))
+		submission->batch_stem = name_from_path(intake->path ? intake->source : "", "list");
+	else if (first->params.count)
+		submission->batch_stem = name_batch(intake);
+	if (intake->parallel && !option_given(options, OPTION_PARALLEL)) {
+		options->parallel = intake->parallel;
+		option_mark(options, OPTION_PARALLEL);
+	}
+	if (intake->folder)
+		replace_text(&submission->context.cwd, xstrdup(intake->folder));
+	return !submission->only_new || options->batch ||
+	       (submission->batch_stem && submission->source_key) ||
+	       refuse(err, "--only-new needs a batch to compare with; name one with -b");
+}
+
+static int run_add(const struct invocation *invocation)
+{
+	const char *misuse = find_misuse(invocation);
+	if (misuse)
+		return report_usage(invocation, "%s", misuse);
+
+	struct error err;
+	LOCAL(submission, submission);
+	cleanup_sweep struct sweep sweep = { 0 };
+	cleanup_intake struct intake intake = {
+		&submission.options,
+		&submission.context,
+		.sweep = has_option(invocation, "sweep") ? &sweep : NULL,
+		.prefix = option_value(invocation, "prefix"),
+		.keep_gpu_ids = has_option(invocation, "keep-gpu-ids"),
+		.no_barriers = has_option(invocation, "no-barriers"),
+	};
+	if (!read_settings_and_options(invocation, &submission, &err) ||
+	    !read_sweep(invocation, &sweep, &err) ||
+	    !read_jobs(invocation, &submission, &intake, &err))
 		return report(&err);
-	strings_add_all(&notes, &receipt.notes);
-	vector_each (note, &notes)
-		say("%s", *note);
-	printf("%" PRId64 "\n", receipt.first_id);
+
+	cleanup_strings struct strings sentences = { 0 };
+	remarks_describe(&intake.remarks, intake.source, &sentences);
+	vector_each (sentence, &sentences)
+		say("%s", *sentence);
+	if (intake.remarks.problems && intake.source)
+		say("nothing was queued");
+	if (intake.remarks.problems)
+		return EXIT_REFUSED;
+	if (!settle_batch(invocation, &submission, &intake, &err) ||
+	    !add_submit(&submission, &intake, has_option(invocation, "json"), &err))
+		return report(&err);
 	return EXIT_OK;
 }
 
@@ -49,9 +228,24 @@ const struct command cmd_add = {
 	.name = "add",
 	.group = GROUP_SUBMIT,
 	.summary = "Queue a command, a list of commands, a script or a sweep",
-	.usage = "[OPTIONS] [--] CMD [ARG...]\n[OPTIONS] -c TEXT",
-	.options = { source_options, gpu_options, running_options, batch_options, pace_options,
-	             order_options, failure_options, cluster_options },
+	.usage = "[OPTIONS] [--] CMD [ARG...]\n"
+		 "[OPTIONS] -c TEXT\n"
+		 "[OPTIONS] -f LIST\n"
+		 "[OPTIONS] --script FILE [ARG...]",
+	.description =
+		"A job starts when its GPUs are free, in the folder and the environment that it was "
+		"queued from. Options end at the command's first word. The new ids go to standard "
+		"output, one a line.\n\n"
+		"A list is read as bash would split it. Lines such as cd, export and conda activate "
+		"hold for the jobs after them, for loops are unrolled, and CUDA_VISIBLE_DEVICES=4,5 "
+		"means two GPUs. A list with a bad line queues nothing.",
+	.examples = "gslot add python train.py --lr 0.01\n"
+		    "gslot add -g 2 -c 'python train.py && python eval.py'\n"
+		    "gslot add --dry-run -f experiments.txt\n"
+		    "gslot add --sweep seed=1..5 python train.py --seed {seed}\n"
+		    "gslot add --script job.sbatch",
+	.options = { source_options, gpu_options, running_options, many_options, batch_options,
+	             pace_options, order_options, failure_options, cluster_options, json_option },
 	.operands = OPERANDS_COMMAND,
 	.run = run_add,
 };

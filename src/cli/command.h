@@ -18,9 +18,10 @@ enum exit_status {
 struct option {
 	const char *name; /* Without the dashes. */
 	char letter;
-	const char *value; /* What help calls its value, or NULL for a switch. */
-	const char *help;  /* NULL hides it. */
-	bool optional;     /* Its value may be left out. */
+	const char *value;    /* What help calls its value, or NULL for a switch. */
+	const char *help;     /* NULL hides it. */
+	bool optional;        /* Its value may be left out. */
+	bool takes_arguments; /* After it, a word that is no known option begins the operands. */
 };
 
 /* What a shell should offer for the operands. */

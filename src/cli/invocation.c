@@ -100,13 +100,27 @@ static bool is_option(const struct invocation *invocation, const char *word)
 	       (word[1] == '-' && find_option(invocation->command, word + 2, '\0'));
 }
 
+/* As --seed is in `add --script job.sh --seed 5`. */
+static bool is_argument(const struct invocation *invocation, const char *word)
+{
+	bool expected = false;
+	vector_each (given, &invocation->options)
+		expected = expected || given->option->takes_arguments;
+	if (!expected || text_equal(word, "--"))
+		return false;
+	cleanup_free char *name =
+		word[1] == '-' ? xstrndup(word + 2, strcspn(word + 2, "=")) : NULL;
+	return (!name && word[2]) || !find_option(invocation->command, name, name ? '\0' : word[1]);
+}
+
 bool invocation_parse(struct invocation *invocation, char *const *words, struct error *err)
 {
 	const struct command *command = invocation->command;
 	bool options_ended = false;
 	for (; *words; words++) {
 		const char *word = *words;
-		if (options_ended || !is_option(invocation, word)) {
+		if (options_ended || !is_option(invocation, word) ||
+		    is_argument(invocation, word)) {
 			strings_add(&invocation->operands, word);
 			options_ended = options_ended || command->operands == OPERANDS_COMMAND;
 		} else if (text_equal(word, "--")) {

@@ -29,7 +29,8 @@ bool admission_assign_log(struct daemon *daemon, struct job *job, struct error *
 		replace_text(&job->log, footing_log_path(daemon, job->id));
 		return true;
 	}
-	replace_text(&job->log, strings_join(&job->spec.log_parts, format_integer(job->id).text));
+	struct label id = format_integer(job->id - job->spec.array_offset);
+	replace_text(&job->log, strings_join(&job->spec.log_parts, id.text));
 	int64_t rival = store_log_rival(daemon->store, job);
 	return !rival ||
 	       refuse(err, "two jobs would write to %s (the other is job %s); put {id} in --log",

@@ -43,3 +43,9 @@ void context_capture(struct context *context)
 	context->umask = (int)mask;
 	capture_limits(context);
 }
+
+bool context_check(const struct context *context, struct error *err)
+{
+	return context->cwd ||
+	       refuse(err, "the current folder no longer exists; cd to one that does");
+}

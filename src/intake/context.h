@@ -9,3 +9,6 @@
  * cwd is NULL if the folder has been removed.
  */
 void context_capture(struct context *context);
+
+/* Refuses a context in which no job could start. */
+bool context_check(const struct context *context, struct error *err);

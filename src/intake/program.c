@@ -69,20 +69,24 @@ static bool is_assignment(const char *word)
 	return length > 0 && word[length] == '=';
 }
 
+size_t program_after_wrapper(const struct strings *argv, size_t index)
+{
+	const struct wrapper *wrapper =
+		index < argv->count ? find_wrapper(argv->items[index]) : NULL;
+	if (!wrapper)
+		return index;
+	size_t at = index + 1;
+	while (at < argv->count && (*argv->items[at] == '-' || is_assignment(argv->items[at])))
+		at += word_among(argv->items[at], wrapper->valued) ? 2 : 1;
+	at += wrapper->operands;
+	return at < argv->count ? at : index;
+}
+
 size_t program_index(const struct strings *argv)
 {
 	size_t program = 0;
-	for (const struct wrapper *wrapper;
-	     program < argv->count && (wrapper = find_wrapper(argv->items[program]));) {
-		size_t at = program + 1;
-		while (at < argv->count &&
-		       (*argv->items[at] == '-' || is_assignment(argv->items[at])))
-			at += word_among(argv->items[at], wrapper->valued) ? 2 : 1;
-		at += wrapper->operands;
-		if (at >= argv->count)
-			break;
-		program = at;
-	}
+	for (size_t next; (next = program_after_wrapper(argv, program)) != program;)
+		program = next;
 	return program;
 }
 
@@ -114,20 +118,34 @@ static bool is_script(const char *word)
 	return dot && !strpbrk(word, "= ") && word_among(dot, ".py .sh .bash .R .jl .pl .js");
 }
 
-char *program_job_name(const struct strings *argv)
+/* The index of the script or module that an interpreter or launcher is to run, or 0. */
+static size_t find_subject(const struct strings *argv)
 {
 	size_t first = program_index(argv);
-	if (first >= argv->count)
-		return xstrdup("job");
-	const char *program = path_name(argv->items[first]);
-	for (size_t at = first + 1; at < argv->count && runs_scripts(program); at++) {
-		const char *word = argv->items[at], *dot = strrchr(word, '.');
-		if (is_script(word))
-			return name_from_path(word, "job");
-		if (text_equal(argv->items[at - 1], "-m") && !is_launcher_module(word))
-			return name_from_path(dot ? dot + 1 : word, "job");
+	if (first >= argv->count || !runs_scripts(path_name(argv->items[first])))
+		return 0;
+	for (size_t at = first + 1; at < argv->count; at++) {
+		const char *word = argv->items[at], *before = argv->items[at - 1];
+		if (text_equal(before, "-c"))
+			break;
+		if (text_equal(before, "-m") ? !is_launcher_module(word) : is_script(word))
+			return at;
 	}
-	return name_from_path(program, "job");
+	return 0;
+}
+
+const char *program_script(const struct strings *argv)
+{
+	size_t subject = find_subject(argv);
+	return subject && is_script(argv->items[subject]) ? argv->items[subject] : NULL;
+}
+
+char *program_job_name(const struct strings *argv)
+{
+	size_t subject = find_subject(argv);
+	const char *word = argv->items[subject ? subject : program_index(argv)];
+	const char *dot = subject && !is_script(word) ? strrchr(word, '.') : NULL;
+	return name_from_path(dot ? dot + 1 : word, "job");
 }
 
 /* If the word at `at` is `--name VALUE` or `--name=VALUE`, with - and _ alike, the value. */
@@ -235,4 +253,19 @@ size_t program_code_index(const struct strings *argv)
 		if (argv->items[at][1] != '-' && strchr(argv->items[at], 'c'))
 			return at + 1;
 	return 0;
+}
+
+int program_srun_tasks(const struct strings *argv, size_t index)
+{
+	static const char *const names[] = { "n", "ntasks", "ntasks_per_node", "N", "nodes" };
+	long tasks = 0;
+	for (size_t at = index + 1, end = program_after_wrapper(argv, index); at < end; at++) {
+		const char *word = argv->items[at];
+		const char *value = word[0] == '-' && tolower(word[1]) == 'n' ? word + 2 : NULL;
+		for (size_t i = 0; i < COUNT_OF(names) && (!value || !*value); i++)
+			value = value_at(argv, at, names[i]);
+		if (value)
+			tasks = MAX(tasks, strtol(value, NULL, 10));
+	}
+	return (int)MIN(tasks, MOST_PROCESSES);
 }

@@ -6,6 +6,12 @@
 /* The index of the word that names the real program, past env, nohup, timeout and their like. */
 size_t program_index(const struct strings *argv);
 
+/* The same, but past only the one wrapper at `index`. Returns `index` if there is none. */
+size_t program_after_wrapper(const struct strings *argv, size_t index);
+
+/* The tasks that the srun at `index` is told to start, or 0. */
+int program_srun_tasks(const struct strings *argv, size_t index);
+
 /* A name for the job that passes name_check(): "train" for `python train.py`. */
 char *program_job_name(const struct strings *argv);
 
@@ -16,6 +22,7 @@ char *name_from_path(const char *path, const char *fallback);
 int program_process_count(const struct strings *argv);
 
 /* These return a word of argv, or NULL. */
+const char *program_script(const struct strings *argv); /* train.py */
 const char *program_fixed_port(const struct strings *argv);
 const char *program_mask_override(const struct strings *argv); /* deepspeed's --include */
 

@@ -6,8 +6,6 @@
 #include "model/machine.h"
 #include "model/options.h"
 
-#define MOST_JOBS_AT_ONCE 100000
-
 /* Heads the passages and specs of one submission, which is queued whole or not at all. */
 struct submission {
 	char *token; /* Set by queue_submit(), so that sending it again queues nothing twice. */

@@ -76,8 +76,10 @@ void spec_amend(struct spec *spec, const struct job_options *options)
 		amend_command(spec, asked);
 	if (option_given(options, OPTION_NAME))
 		replace_text(&spec->name, xstrdup(asked->name));
-	if (option_given(options, OPTION_LOG))
+	if (option_given(options, OPTION_LOG)) {
 		replace_strings(&spec->log_parts, &asked->log_parts);
+		spec->array_offset = 0;
+	}
 	if (option_given(options, OPTION_PRIORITY))
 		spec->priority = asked->priority;
 	if (option_given(options, OPTION_AT))

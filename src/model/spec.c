@@ -11,8 +11,9 @@ DEFINE_SCHEMA(destination, FIELD(destination, cluster), FIELD(destination, queue
 DEFINE_SCHEMA(spec, FIELD_ENUM(spec, kind, job_kind_words), FIELD(spec, name), FIELD(spec, command),
               FIELD(spec, cwd), FIELD_LIST(spec, params, param), FIELD_ENUM(spec, form, form_words),
               FIELD(spec, argv), FIELD(spec, text), FIELD(spec, interpreter), FIELD(spec, passage),
-              FIELD(spec, env), FIELD(spec, log_parts), FIELD_STRUCT(spec, request, request),
-              FIELD(spec, cap), FIELD_STRUCT(spec, destination, destination), FIELD(spec, priority),
+              FIELD(spec, env), FIELD(spec, log_parts), FIELD(spec, array_offset),
+              FIELD_STRUCT(spec, request, request), FIELD(spec, cap),
+              FIELD_STRUCT(spec, destination, destination), FIELD(spec, priority),
               FIELD(spec, hold), FIELD(spec, not_before), FIELD(spec, time_limit),
               FIELD(spec, silence_limit), FIELD(spec, retries), FIELD(spec, line),
               FIELD(spec, stage), FIELD(spec, fingerprint));

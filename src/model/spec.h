@@ -4,6 +4,7 @@
 #include "model/request.h"
 
 #define RETRIES_FOREVER (-1)
+#define MOST_JOBS_AT_ONCE 100000
 
 enum job_kind {
 	KIND_JOB,
@@ -57,6 +58,7 @@ struct spec {
 
 	/* The log's absolute path, cut at each place where the id goes. Empty: gslot names it. */
 	struct strings log_parts;
+	int array_offset; /* The path takes the id less this, which is that of its array. */
 
 	struct request request;
 	bool cap;

@@ -1,0 +1,129 @@
+#include "cli/add_output.h"
+
+#include "base/text.h"
+#include "cli/command.h"
+#include "ipc/client.h"
+#include "view/public.h"
+#include "view/table.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define ROWS_AT_ONCE 1000
+
+static const struct column plan_columns[] = {
+	{ "LINE", .right = true },
+	{ "NAME", .least = 8 },
+	{ "GPUS", .right = true },
+	{ "STARTS" },
+	{ "FOLDER" },
+	{ "COMMAND" },
+};
+
+struct printer {
+	const char *cwd;
+	struct table table;
+	struct json_stream stream;
+};
+
+static void print_json(struct job *job, void *data)
+{
+	json_stream_add(&((struct printer *)data)->stream, public_job(job));
+}
+
+static void add_start(struct line *cell, const struct job *job)
+{
+	cleanup_free char *gpus = grants_join(&job->last.gpus, false);
+	if (job->last.gpus.count)
+		line_printf(cell, STYLE_GOOD, "now, on GPU %s", gpus);
+	else if (job->reason != REASON_NONE)
+		line_printf(cell, STYLE_DIM, "%s (%s)", job->state == JOB_HELD ? "held" : "later",
+		            reason_words[job->reason]);
+	else
+		line_add(cell, STYLE_GOOD, "now");
+}
+
+static void print_plan(struct job *job, void *data)
+{
+	struct printer *printer = data;
+	const struct spec *spec = &job->spec;
+	int gpus = spec->request.gpu_count;
+	struct line *cells = table_add_row(&printer->table);
+	if (spec->line && spec->form == FORM_SHELL)
+		line_printf(&cells[0], STYLE_DIM, "%d", spec->line);
+	line_add(&cells[1], STYLE_PLAIN, spec->name);
+	line_add(&cells[2], STYLE_PLAIN, gpus == GPUS_ALL ? "all" : format_integer(gpus).text);
+	add_start(&cells[3], job);
+	size_t common = strlen(printer->cwd);
+	bool is_inside =
+		spec->cwd && text_starts(spec->cwd, printer->cwd) && spec->cwd[common] == '/';
+	line_add(&cells[4], STYLE_PLAIN, is_inside ? spec->cwd + common + 1 : spec->cwd);
+	line_add(&cells[5], STYLE_PLAIN, spec->command);
+	if (spec->form == FORM_SCRIPT)
+		vector_each (param, &spec->params)
+			line_printf(&cells[5], STYLE_DIM, "  %s=%s", param->name, param->value);
+	if (table_rows(&printer->table) >= ROWS_AT_ONCE)
+		table_print(&printer->table, stdout);
+}
+
+static void confirm(const struct submission *submission, const struct receipt *receipt,
+                    const struct spec *first)
+{
+	cleanup_buffer struct buffer text = { 0 };
+	int64_t count = receipt->count, id = receipt->first_id;
+	if (submission->dry_run)
+		buffer_printf(&text, "this would queue %" PRId64 " job%s", count,
+		              text_plural(count));
+	else if (count == 0)
+		buffer_add(&text, "nothing new");
+	else if (count == 1 && !receipt->skipped)
+		buffer_printf(&text, "queued job %" PRId64 " (%s)", id, first->name);
+	else if (count == 1)
+		buffer_printf(&text, "queued job %" PRId64, id);
+	else
+		buffer_printf(&text, "queued %" PRId64 " jobs, %" PRId64 "-%" PRId64 ",", count, id,
+		              id + count - 1);
+	if (receipt->batch)
+		buffer_printf(&text, " in batch %s", receipt->batch);
+	if (receipt->skipped)
+		buffer_printf(&text, ", which had %" PRId64 " already", receipt->skipped);
+	if (first->hold && count && !submission->dry_run)
+		buffer_add(&text, ", held until 'gslot release'");
+	say("%s", buffer_text(&text));
+}
+
+static bool print_queued(const struct receipt *receipt, bool json, struct printer *printer,
+                         struct error *err)
+{
+	int64_t last = receipt->first_id + receipt->count - 1;
+	if (!json) {
+		for (int64_t id = receipt->first_id; id <= last; id++)
+			printf("%" PRId64 "\n", id);
+		return true;
+	}
+	LOCAL(listing, listing);
+	id_ranges_add(&listing.selection.ids, receipt->first_id, last);
+	return receipt->count == 0 || queue_list(&listing, print_json, printer, NULL, err) ||
+	       failure(err, "the jobs are queued, but cannot be shown: %s", err->message);
+}
+
+bool add_submit(struct submission *submission, const struct intake *intake, bool json,
+                struct error *err)
+{
+	LOCAL(receipt, receipt);
+	struct printer printer = { submission->context.cwd, TABLE(plan_columns) };
+	bool done = queue_submit(submission, &intake->passages, &intake->specs,
+	                         json ? print_json : print_plan, &printer, &receipt, err) &&
+	            (submission->dry_run || print_queued(&receipt, json, &printer, err));
+	if (done && json)
+		json_stream_end(&printer.stream);
+	if (done && table_rows(&printer.table))
+		table_print(&printer.table, stdout);
+	table_free(&printer.table);
+	if (!done)
+		return false;
+	vector_each (note, &receipt.notes)
+		say("%s", *note);
+	confirm(submission, &receipt, intake->specs.items);
+	return true;
+}

@@ -1,0 +1,9 @@
+/* add_output.h: sends a submission, and tells the user what came of it. */
+#pragma once
+
+#include "intake/intake.h"
+#include "ipc/messages.h"
+
+/* Prints the ids, or the plan of a dry run, or with `json` the jobs. */
+bool add_submit(struct submission *submission, const struct intake *intake, bool json,
+                struct error *err);

@@ -1,0 +1,47 @@
+/* directives.h: what the #SBATCH or #PBS lines at the head of a script ask for. */
+#pragma once
+
+#include "intake/remarks.h"
+
+#include <stdint.h>
+
+enum dialect {
+	DIALECT_NONE,
+	DIALECT_SLURM,
+	DIALECT_PBS, /* Torque and PBS Pro alike. */
+};
+
+/* Numbers are 0, and texts NULL, where the script says nothing. */
+struct directives {
+	enum dialect dialect;
+	char *name;
+	int gpus; /* UNKNOWN where it says nothing. */
+	int gpus_line;
+	int nodes, nodes_line;
+	int tasks, tasks_line;
+	int64_t time_limit;
+	char *output; /* With the dialect's patterns, such as %j, still in it. */
+	char *folder;
+	char *shell;
+	bool hold;
+	struct strings env; /* NAME=VALUE */
+
+	struct ints members; /* An array's indices. */
+	int most_at_once;
+
+	/* These mean something only to a cluster. */
+	char *queue;
+	int cpus;
+	int64_t host_mem_mib;
+
+	struct strings ignored; /* The options that mean nothing to gslot, once each. */
+};
+
+/* By content, never by a file's name. Slurm wins over PBS. Sets *line to its first directive's. */
+enum dialect directives_detect(const char *text, int *line);
+
+/* Fills `directives`. What is wrong with them, or close to being one, goes to the remarks. */
+void directives_read(const char *text, struct directives *directives, struct remarks *remarks);
+
+void directives_free(struct directives *directives);
+#define cleanup_directives CLEANUP(directives_free)

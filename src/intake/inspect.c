@@ -1,0 +1,176 @@
+#include "intake/inspect.h"
+
+#include "base/env.h"
+#include "base/fs.h"
+#include "base/text.h"
+#include "intake/collect.h"
+#include "intake/program.h"
+
+#include <string.h>
+#include <unistd.h>
+
+bool devices_read(struct intake *intake, const char *value, int line, struct devices *devices)
+{
+	struct error err;
+	strings_free(&devices->ids);
+	devices->named = true;
+	if (!value[strspn(value, " ")] || word_among(value, "-1 NoDevFiles none None"))
+		return true;
+	if (!gpu_ids_parse(value, &devices->ids, &err)) {
+		problem(intake, line, DEVICES_VARIABLE ": %s", err.message);
+		return false;
+	}
+	if (!intake->keep_gpu_ids)
+		note(intake, line,
+		     "the queue picks the GPUs in place of " DEVICES_VARIABLE
+		     "; --keep-gpu-ids keeps those named");
+	return true;
+}
+
+void needs_free(struct needs *needs)
+{
+	strings_free(&needs->devices.ids);
+	free(needs->name);
+}
+
+static void inspect_port(struct intake *intake, const struct strings *argv, int line)
+{
+	const char *port = intake->has_several ? program_fixed_port(argv) : NULL;
+	int earlier = port ? collect_sighting(intake, " port", port, line) : 0;
+	for (int i = 0; earlier && i < 2; i++)
+		warning(intake, i ? line : earlier,
+		        "jobs that share port %s clash if they overlap; drop the option, and each gets its own",
+		        port);
+}
+
+void inspect_words(struct intake *intake, const struct strings *argv, int line, struct needs *needs)
+{
+	char *name = program_job_name(argv);
+	/* In `rm -r out && python train.py`, the script says more than the first command. */
+	bool is_better = !needs->name || (!needs->has_script && program_script(argv));
+	replace_text(is_better ? &needs->name : &name, is_better ? name : NULL);
+	needs->has_script = needs->has_script || program_script(argv);
+	needs->processes = MAX(needs->processes, program_process_count(argv));
+	needs->device_count = MAX(needs->device_count, program_highest_device(argv) + 1);
+	inspect_port(intake, argv, line);
+
+	const char *override = program_mask_override(argv);
+	if (override)
+		problem(intake, line,
+		        "with %.*s, deepspeed ignores the GPUs that it is given; remove that option and ask with -g N",
+		        (int)strcspn(override, "="), override);
+	size_t code = program_code_index(argv);
+	if (!code && argv->count > 1 && text_equal(argv->items[0], "eval"))
+		code = 1;
+	if (code && strstr(argv->items[code], DEVICES_VARIABLE "=") &&
+	    !strstr(argv->items[code], "$" DEVICES_VARIABLE))
+		warning(intake, line,
+		        "quoted text that sets " DEVICES_VARIABLE
+		        " overrides the queue's choice of GPUs; remove it");
+}
+
+static bool is_function(const struct strings *env, const char *name)
+{
+	vector_each (variable, env) {
+		const char *at = *variable +
+		                 (text_starts(*variable, "BASH_FUNC_") ? strlen("BASH_FUNC_") : 0);
+		if (text_starts(at, name) && at[strlen(name)] && strchr("%(=", at[strlen(name)]) &&
+		    strstr(at, "=() {"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_there(struct intake *intake, const char *program)
+{
+	const struct strings *env = &intake->context->env;
+	cleanup_free char *key = xasprintf("%s program", program);
+	int *verdict = names_int(&intake->seen, key);
+	if (!*verdict) {
+		cleanup_free char *found = fs_find_program(program, env_get(env, "PATH"));
+		*verdict = found || is_function(env, program) ? 1 : -1;
+	}
+	return *verdict > 0;
+}
+
+static void inspect_name(struct intake *intake, struct scope *scope, const char *program, int line,
+                         const char *hint)
+{
+	bool is_path = strchr(program, '/');
+	cleanup_free char *path = is_path ? scope_path(scope, program) : NULL;
+	if ((is_path && !path) || is_there(intake, is_path ? path : program))
+		return;
+	bool may_come = (is_path ? intake->has_earlier : scope->activated) || scope->opaque ||
+	                intake->options->spec.destination.cluster;
+	enum remark_kind kind = may_come ? REMARK_WARNING : REMARK_PROBLEM;
+	if (is_path && fs_exists(path))
+		remarks_add(&intake->remarks, kind, line,
+		            "%s cannot be run; make it executable, or put bash or python before it",
+		            program);
+	else
+		remarks_add(&intake->remarks, kind, line, "command '%s' not found%s", program,
+		            may_come ? " here and now; the job fails unless it is there by then"
+		                     : hint);
+}
+
+static void inspect_script(struct intake *intake, struct scope *scope, const char *script, int line)
+{
+	if (!script || intake->has_earlier || strpbrk(script, "$`*?[{~"))
+		return;
+	cleanup_free char *path = scope_path(scope, script);
+	if (path && !collect_sighting(intake, " script", path, line) && !fs_exists(path))
+		warning(intake, line, "%s does not exist", script);
+}
+
+void inspect_program(struct intake *intake, struct scope *scope, const struct strings *argv,
+                     int line, const char *hint)
+{
+	int problems = intake->remarks.problems;
+	size_t index = program_index(argv);
+	const char *program = argv->items[index];
+	/* What follows a wrapper's options is a guess, and env may change PATH or the folder. */
+	for (size_t i = 1; i < index; i++)
+		if (*argv->items[i] == '-' || text_starts(argv->items[i], "PATH="))
+			program = argv->items[0];
+	if (!strpbrk(program, "$`*?{~") && !text_equal(program, "exec"))
+		inspect_name(intake, scope, program, line, hint);
+	if (intake->remarks.problems == problems)
+		inspect_script(intake, scope, program_script(argv), line);
+}
+
+void spec_set_gpu_count(struct spec *spec, int count)
+{
+	if (count == 0) {
+		request_clear(&spec->request);
+		spec->cap = false;
+	}
+	spec->request.gpu_count = count;
+	spec->request.implied = false;
+}
+
+void needs_apply(struct intake *intake, const struct needs *needs, bool is_counted,
+                 struct spec *spec)
+{
+	const struct devices *devices = &needs->devices;
+	struct request *request = &spec->request;
+	if (!spec->name)
+		spec->name = xstrdup(needs->name ? needs->name : "job");
+	is_counted = is_counted || option_given(intake->options, OPTION_GPUS);
+	if (!is_counted && devices->named) {
+		bool stays_implied = request->implied && devices->ids.count == 1;
+		spec_set_gpu_count(spec, (int)devices->ids.count);
+		request->implied = stays_implied;
+	} else if (!is_counted && needs->processes > 1) {
+		spec_set_gpu_count(spec, needs->processes);
+		note(intake, spec->line, "%d GPUs, as the launcher starts that many processes",
+		     needs->processes);
+	}
+	if (intake->keep_gpu_ids && devices->ids.count && request->gpu_count != 0) {
+		strings_free(&request->gpu_ids);
+		strings_add_all(&request->gpu_ids, &devices->ids);
+		request->implied = false;
+	}
+	if (request->gpu_count > 0 && needs->device_count > request->gpu_count)
+		warning(intake, spec->line,
+		        "an option seems to name a GPU by its number, but a job sees its own GPUs numbered from 0");
+}

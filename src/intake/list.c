@@ -1,0 +1,174 @@
+/* A list as a whole: what kind of file it is, the passes over it, and what its jobs add up to. */
+#include "base/text.h"
+#include "intake/collect.h"
+#include "intake/directives.h"
+#include "intake/limits.h"
+#include "intake/list_reader.h"
+#include "intake/template.h"
+
+#include <string.h>
+
+/* Above this, a list is counted before any job is kept, so that refusing it takes little memory. */
+#define LARGE (MOST_BYTES_AT_ONCE / 4)
+
+static bool has_line(const char *text, const char *start)
+{
+	for (const char *at = text; (at = strstr(at, start)); at++)
+		if (at == text || at[-1] == '\n')
+			return true;
+	return false;
+}
+
+static void refuse_other_kinds(struct intake *intake, const char *text)
+{
+	int line;
+	enum dialect dialect = directives_detect(text, &line);
+	if (dialect != DIALECT_NONE)
+		problem(intake, line, "this is a %s script; submit it as one job, with --script",
+		        dialect == DIALECT_SLURM ? "Slurm" : "PBS");
+	else if (has_line(text, "parameters:") && has_line(text, "method:"))
+		problem(intake, 0,
+		        "this is a W&B sweep, not a list of commands; queue 'wandb agent --count 1 SWEEP_ID' once for each run%s",
+		        has_line(text, "method: grid") ? ", or make the grid with --sweep" : "");
+}
+
+static void reader_free(struct reader *reader)
+{
+	scope_free(&reader->scope);
+	strings_free(&reader->devices.ids);
+	vector_free(&reader->loop_values);
+	buffer_free(&reader->pending);
+}
+
+static void read_lines(struct reader *reader, const char *text)
+{
+	struct error err;
+	cleanup_syntax struct syntax tree = { 0 };
+	for (struct cursor cursor = { text, text, 1 }; *cursor.at && !reader_is_over(reader);) {
+		if (!syntax_read_line(&cursor, &tree, &err)) {
+			problem(reader->intake, cursor.fault_line, "%s", err.message);
+			continue;
+		}
+		reader_read_list(reader, &tree, tree.nodes.items);
+		if (tree.marks.count && vector_last(&tree.marks)->kind == MARK_SPACED_BACKSLASH &&
+		    reader->intake->remarks.problems)
+			reader->broken_line = cursor.line;
+	}
+}
+
+struct pass {
+	bool chatter_is_work;
+	bool has_skipped;
+	bool stops_on_error;
+};
+
+static void read_points(struct intake *intake, const char *text, struct pass *pass)
+{
+	cleanup_template struct template template = { 0 };
+	cleanup_buffer struct buffer filled = { 0 };
+	intake_clear(intake);
+	template_read(intake, text, &template);
+	for (size_t point = 0; collect_point(intake, point); point++) {
+		CLEANUP(reader_free)
+		struct reader reader = {
+			intake, scope_outermost(&intake->context->env, intake->context->cwd),
+			.chatter_is_work = pass->chatter_is_work
+		};
+		read_lines(&reader, template_fill(intake, &template, &filled));
+		pass->has_skipped = reader.has_skipped;
+		pass->stops_on_error = reader.stops_on_error;
+	}
+}
+
+static void read_jobs(struct intake *intake, const char *text, struct pass *pass)
+{
+	read_points(intake, text, pass);
+	/* In a first trial, the echo lines are the jobs. */
+	if (!intake->job_count && !intake->remarks.problems && pass->has_skipped) {
+		pass->chatter_is_work = true;
+		read_points(intake, text, pass);
+	}
+	if (!intake->job_count && !intake->remarks.problems)
+		problem(intake, 0,
+		        "no commands found; every line is blank, a comment or a setting");
+}
+
+/* A sort key, and the spec that it is of. */
+struct place {
+	int64_t key;
+	size_t index;
+};
+
+static int compare_places(const void *a, const void *b)
+{
+	const struct place *first = a, *second = b;
+	int order = compare_numbers(first->key, second->key);
+	return order ? order : compare_numbers((int64_t)first->index, (int64_t)second->index);
+}
+
+static struct place *sort_specs(const struct specs *specs, bool by_stage)
+{
+	struct place *places = xcalloc(specs->count, sizeof *places);
+	for (size_t i = 0; i < specs->count; i++)
+		places[i] = (struct place){ by_stage ? specs->items[i].stage
+			                             : specs->items[i].fingerprint,
+			                    i };
+	qsort(places, specs->count, sizeof *places, compare_places);
+	return places;
+}
+
+static void note_repeats(struct intake *intake)
+{
+	cleanup_free struct place *places = sort_specs(&intake->specs, false);
+	for (size_t i = 0, count = intake->specs.count; i < count; i++)
+		if ((i > 0 && places[i - 1].key == places[i].key) ||
+		    (i + 1 < count && places[i + 1].key == places[i].key))
+			note(intake, intake->specs.items[places[i].index].line,
+			     "a command is repeated; each copy is a job");
+}
+
+/* Each point of a sweep goes through the stages, and the queue wants them in order. */
+static void order_by_stage(struct specs *specs)
+{
+	cleanup_free struct place *places = sort_specs(specs, true);
+	struct specs ordered = { 0 };
+	for (size_t i = 0; i < specs->count; i++)
+		vector_push(&ordered, specs->items[places[i].index]);
+	vector_free(specs);
+	*specs = ordered;
+}
+
+static void warn_of_steps(struct intake *intake)
+{
+	const struct spec *first = intake->specs.items, *last = vector_last(&intake->specs);
+	if (!intake->options->chain && last->stage == 0 && !text_equal(first->name, last->name))
+		warning(intake, 0,
+		        "these jobs may run at the same time, but 'set -e' and different programs suggest steps; if so, add --chain or use --script");
+}
+
+bool intake_list(struct intake *intake, const char *text)
+{
+	cleanup_buffer struct buffer prefixed = { 0 };
+	refuse_other_kinds(intake, text);
+	if (intake->prefix && !intake->remarks.problems) {
+		prefix_rows(intake, text, &prefixed);
+		text = buffer_text(&prefixed);
+	}
+	struct pass pass = { 0 };
+	intake->has_several = true;
+	intake->only_counting = strlen(text) > LARGE;
+	if (intake->only_counting && !intake->remarks.problems)
+		read_jobs(intake, text, &pass);
+	intake->only_counting = false;
+	if (!intake->remarks.problems)
+		read_jobs(intake, text, &pass);
+	if (intake->remarks.problems)
+		return false;
+
+	note_repeats(intake);
+	if (intake->sweep && vector_last(&intake->specs)->stage > 0)
+		order_by_stage(&intake->specs);
+	if (pass.stops_on_error)
+		warn_of_steps(intake);
+	return true;
+}

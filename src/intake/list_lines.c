@@ -1,0 +1,245 @@
+/* Decides what each command of a list is: a job, context for later jobs, or neither. */
+#include "base/text.h"
+#include "intake/collect.h"
+#include "intake/list_reader.h"
+#include "intake/role.h"
+#include "intake/survey.h"
+
+#include <string.h>
+
+/* The chains of one line, up to an &, a loop or a `wait`. */
+struct group {
+	VECTOR(struct member {
+		const struct node *chain;
+		unsigned roles;
+	});
+};
+
+static const struct token *first_token(const struct syntax *tree, const struct node *node)
+{
+	return &tree->tokens.items[node->first];
+}
+
+bool reader_is_over(const struct reader *reader)
+{
+	return reader->ended || collect_is_over(reader->intake);
+}
+
+void reader_flush(struct reader *reader)
+{
+	if (reader->pending.length == 0)
+		return;
+	reader->passage =
+		collect_passage(reader->intake, reader->passage, xstrdup(reader->pending.data));
+	buffer_resize(&reader->pending, 0);
+}
+
+static void warn_of_substitution(struct intake *intake, const struct excerpt *excerpt)
+{
+	for (const struct mark *mark = excerpt->first_mark; mark != excerpt->end_mark; mark++) {
+		bool is_steady = span_holds(mark->span, "seq ") ||
+		                 span_holds(mark->span, "name ") || span_holds(mark->span, "pwd") ||
+		                 span_holds(mark->span, "conda ");
+		if ((mark->kind == MARK_SUBSTITUTION && !is_steady) ||
+		    span_among(mark->name, "RANDOM $"))
+			warning(intake, mark->line,
+			        "this is evaluated anew as each job starts, so a date or a random number would differ between jobs");
+	}
+}
+
+static void add_context(struct reader *reader, const struct syntax *tree, const struct node *chain)
+{
+	struct intake *intake = reader->intake;
+	cleanup_survey struct survey survey = { intake,
+		                                SURVEY_CONTEXT,
+		                                { excerpt_of(tree, chain, chain) } };
+	const struct token *first = first_token(tree, chain);
+	scope_digest(&reader->scope,
+	             &survey.rewrite.excerpt); /* So that a loop knows what it reads. */
+	survey_run(&survey, &reader->scope);
+	warn_of_substitution(intake, &survey.rewrite.excerpt);
+	if (survey.needs.devices.named || survey.unsets_devices) {
+		strings_free(&reader->devices.ids);
+		reader->devices = survey.needs.devices;
+		survey.needs.devices = (struct devices){ 0 };
+	}
+	if (span_is(first->span, "set") && *first[1].span.text == '-' &&
+	    span_holds(first[1].span, "e"))
+		reader->stops_on_error = true;
+
+	/* Inside a loop, the next lap may leave this line out of its context. */
+	survey.preludes &= ~reader->preludes;
+	if (reader->scope.laps.count == 0)
+		reader->preludes |= survey.preludes;
+	size_t before = reader->pending.length;
+	survey_render(&survey, &reader->pending);
+	if (text_equal(reader->pending.data + before, ":\n"))
+		buffer_resize(&reader->pending, before);
+	collect_bytes(intake, reader->pending.length - before, first->line);
+}
+
+static void refuse_counting(struct intake *intake, const struct excerpt *excerpt)
+{
+	for (const struct mark *mark = excerpt->first_mark; mark != excerpt->end_mark; mark++)
+		if (mark->kind == MARK_ARITHMETIC && mark->span.text > excerpt->tree->text &&
+		    mark->span.text[-1] == '$' && arithmetic_assigns(mark->span))
+			problem(intake, mark->line,
+			        "one job cannot change a variable for the next; count on a line of its own, as in i=$((i + 1))");
+}
+
+static void add_job(struct reader *reader, const struct excerpt *excerpt)
+{
+	struct intake *intake = reader->intake;
+	cleanup_scope struct scope scope = scope_within(&reader->scope);
+	cleanup_survey struct survey survey = { intake, SURVEY_JOB, { *excerpt } };
+	if (excerpt->first_token->line == reader->broken_line)
+		return;
+	uint64_t parts[] = { scope_digest(&reader->scope, excerpt), reader->scope.exports,
+		             scope_read(&reader->scope, SPAN_OF("PWD"))->digest };
+	refuse_counting(intake, excerpt);
+	survey_run(&survey, &scope);
+	reader_flush(reader);
+
+	struct spec spec = survey_to_spec(&survey, &reader->devices);
+	spec.fingerprint = (int64_t)hash_bytes(HASH_START, parts, sizeof parts);
+	spec.passage = reader->passage;
+	spec.stage = reader->stage;
+	const char *folder = scope_folder(&reader->scope);
+	if (!text_equal(folder, intake->context->cwd))
+		spec.cwd = xstrdup(folder);
+	vector_each (value, &reader->loop_values)
+		vector_push(&spec.params, param_copy(value));
+	collect_job(intake, &spec);
+
+	reader->stage_has_jobs = true;
+	vector_each (lap, &reader->scope.laps)
+		lap->has_jobs = true;
+}
+
+static void add_barrier(struct reader *reader, int line)
+{
+	if (reader->intake->no_barriers || !reader->stage_has_jobs)
+		return;
+	reader->stage++;
+	reader->stage_has_jobs = false;
+	reader->intake->has_earlier = true;
+	note(reader->intake, line,
+	     "later jobs wait for the earlier ones to end; --no-barriers ignores 'wait'");
+}
+
+static void read_control(struct reader *reader, const struct syntax *tree, const struct node *chain)
+{
+	const struct node *command = chain + 2;
+	const struct token *first = first_token(tree, chain);
+	bool is_loop = span_is(first->span, "for") && command->kind == NODE_FOR;
+	if (is_loop && command->size + 2 == chain->size && !command->redirected) {
+		reader_unroll(reader, tree, command);
+		return;
+	}
+	if (is_loop)
+		problem(reader->intake, first->line,
+		        "a loop with a pipe, a redirection or && after it cannot be split into jobs; remove that, or " CURE_FOR_SCRIPTS);
+	else
+		problem(reader->intake, first->line,
+		        "a list cannot hold %s such as this; " CURE_FOR_SCRIPTS,
+		        command->kind == NODE_FUNCTION ? "functions" : "control flow");
+}
+
+static void read_lone(struct reader *reader, const struct syntax *tree, const struct member *member)
+{
+	int line = first_token(tree, member->chain)->line;
+	if (member->roles & ROLE_CONTROL) {
+		read_control(reader, tree, member->chain);
+	} else if (member->roles & ROLE_BARRIER) {
+		add_barrier(reader, line);
+	} else if (member->roles == ROLE_EXIT) {
+		reader->ended = reader->has_skipped = true;
+		note(reader->intake, line, "the list ends at this 'exit'");
+	} else if (member->roles & (ROLES_CONTEXT | ROLE_EXIT)) {
+		add_context(reader, tree, member->chain);
+	} else {
+		reader->has_skipped = true;
+		note(reader->intake, line,
+		     "skipped, as echo, sleep, tail -f and their like need no job");
+	}
+}
+
+static bool is_context(const struct syntax *tree, const struct member *member)
+{
+	if (!(member->roles & ROLES_CONTEXT) || member->roles & ROLE_WORK)
+		return false;
+	struct excerpt excerpt = excerpt_of(tree, member->chain, member->chain);
+	return !excerpt_reads(&excerpt, "?");
+}
+
+/*
+ * A line with work in it is one job, less what trails the work only to pause or to prepare later
+ * lines. Its settings also hold for those lines, but a folder that it enters does not.
+ */
+static void read_job_line(struct reader *reader, const struct syntax *tree,
+                          const struct group *group)
+{
+	const struct member *last = vector_last(group);
+	if (last->chain->background)
+		note(reader->intake, first_token(tree, last->chain)->line, NOTE_ON_BACKGROUND);
+	while (!(last->roles & ROLE_WORK) &&
+	       (is_context(tree, last) || span_is(first_token(tree, last->chain)->span, "sleep")))
+		last--;
+	struct excerpt excerpt = excerpt_of(tree, group->items->chain, last->chain);
+	add_job(reader, &excerpt);
+
+	bool has_moved = false;
+	vector_each (member, group) {
+		has_moved = has_moved || (member <= last && member->roles & ROLE_MOVE);
+		if (is_context(tree, member) &&
+		    !(has_moved && member->roles & ~(unsigned)ROLE_SETTING))
+			add_context(reader, tree, member->chain);
+	}
+}
+
+static void read_group(struct reader *reader, const struct syntax *tree, struct group *group)
+{
+	unsigned roles = 0;
+	vector_each (member, group)
+		roles |= member->roles;
+	if (roles & ROLE_WORK && !(roles & ROLE_CONTROL))
+		read_job_line(reader, tree, group);
+	else
+		vector_each (member, group)
+			if (!reader_is_over(reader))
+				read_lone(reader, tree, member);
+	group->count = 0;
+}
+
+static unsigned classify(const struct reader *reader, const struct syntax *tree,
+                         const struct node *chain)
+{
+	unsigned roles = roles_of(tree, chain);
+	if (roles & ROLE_BARRIER && roles & ROLE_TEST)
+		return ROLE_CONTROL;
+	/* `for ... done &` runs its commands one after another, beside the other jobs. */
+	if (roles & ROLE_WORK && chain->background && chain[2].kind == NODE_FOR)
+		return ROLE_WORK;
+	bool is_idle = !(roles & (ROLES_CONTEXT | ROLE_BARRIER | ROLE_CONTROL));
+	return roles == ROLE_TEST || (is_idle && reader->chatter_is_work) ? ROLE_WORK : roles;
+}
+
+void reader_read_list(struct reader *reader, const struct syntax *tree, const struct node *list)
+{
+	cleanup_vector struct group group = { 0 };
+	each_child (chain, list) {
+		struct member member = { chain, classify(reader, tree, chain) };
+		bool stands_alone = member.roles & ROLE_CONTROL ||
+		                    (member.roles & ROLE_BARRIER && !(member.roles & ROLE_WORK));
+		if (stands_alone)
+			read_group(reader, tree, &group);
+		if (reader_is_over(reader))
+			return;
+		vector_push(&group, member);
+		const struct token *separator = &tree->tokens.items[chain->end];
+		if (stands_alone || !span_is(separator->span, ";") ||
+		    separator[1].kind == TOKEN_NEWLINE)
+			read_group(reader, tree, &group);
+	}
+	read_group(reader, tree, &group);
+}

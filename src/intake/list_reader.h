@@ -1,0 +1,45 @@
+/*
+ * list_reader.h: what the parts of the list reader share.
+ *
+ * Context lines gather in `pending`. When a job comes they become a passage, whose parent is the
+ * passage before, so each line is stored once however many jobs follow it.
+ */
+#pragma once
+
+#include "intake/inspect.h"
+
+#define CURE_FOR_SCRIPTS                                                                           \
+	"submit the file as one job with --script, or put 'gslot add' before each command and run it with bash"
+
+struct reader {
+	struct intake *intake;
+	struct scope scope;
+	struct devices devices;
+	struct params loop_values;
+	struct buffer pending;
+	int64_t passage;
+	unsigned preludes; /* That the context holds for good. */
+	int stage;
+	bool stage_has_jobs;
+	int64_t steps;   /* Taken inside loops. */
+	int broken_line; /* The one after a backslash that failed to continue. */
+	bool ended;      /* By `exit`. */
+
+	bool chatter_is_work;
+	bool has_skipped;
+	bool stops_on_error; /* set -e */
+};
+
+/* Reads the chains of a list node. */
+void reader_read_list(struct reader *reader, const struct syntax *tree, const struct node *list);
+
+/* Makes a passage of the pending context, if there is any. */
+void reader_flush(struct reader *reader);
+
+bool reader_is_over(const struct reader *reader);
+
+/* Reads a `for` loop's body once for each value. */
+void reader_unroll(struct reader *reader, const struct syntax *tree, const struct node *loop);
+
+/* The text with the intake's prefix before each row, and every line where it was. */
+void prefix_rows(struct intake *intake, const char *text, struct buffer *out);

@@ -1,0 +1,27 @@
+/* prelude.h: shell text that goes before a user's, to supply what that relies on. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/strings.h"
+
+enum prelude {
+	PRELUDE_CONDA = 1 << 0, /* These three are functions, which only a login shell has. */
+	PRELUDE_MAMBA = 1 << 1,
+	PRELUDE_MODULE = 1 << 2,
+	PRELUDE_PIPED = 1 << 3, /* Defines what PIPELINE_CLOSER calls. Only for bash. */
+	PRELUDE_GPUS = 1 << 4,  /* Sets GPUS_VARIABLE to the job's GPUs. */
+	PRELUDE_PATH = 1 << 5,  /* Sets PATH_VARIABLE to the user's file. */
+};
+
+/* Around a pipeline: it fails if any of its commands does, but not for a broken pipe. */
+#define PIPELINE_OPENER "{ "
+#define PIPELINE_CLOSER "; gslot_piped \"${PIPESTATUS[@]}\"; }"
+
+#define GPUS_VARIABLE "gslot_gpus"
+#define PATH_VARIABLE "gslot_file"
+
+/* Adds a command of one line for each in the mask, followed by `ending`. */
+void prelude_add(struct buffer *out, unsigned preludes, const char *path, const char *ending);
+
+/* Whether PRELUDE_MODULE would find a `module` command here. */
+bool prelude_finds_module(const struct strings *env);

@@ -1,0 +1,274 @@
+/* A plain, PBS or Slurm script as one job, or one for each member of its array. */
+#include "base/env.h"
+#include "base/fs.h"
+#include "base/text.h"
+#include "intake/collect.h"
+#include "intake/directives.h"
+#include "intake/prelude.h"
+#include "intake/program.h"
+#include "intake/script_log.h"
+#include "intake/survey.h"
+#include "intake/template.h"
+
+#include <string.h>
+
+struct script {
+	struct intake *intake;
+	const char *text;
+	struct directives directives;
+	const char *folder;
+	struct spec model; /* What its jobs have in common. */
+};
+
+static void script_free(struct script *script)
+{
+	directives_free(&script->directives);
+	spec_clear(&script->model);
+}
+
+static bool is_local(const struct script *script)
+{
+	return !script->model.destination.cluster;
+}
+
+static void find_interpreter(struct script *script)
+{
+	struct strings *words = &script->model.interpreter;
+	if (text_starts(script->text, "#!")) {
+		cleanup_free char *line =
+			xstrndup(script->text + 2, strcspn(script->text + 2, "\n"));
+		strings_split(words, line, " \t");
+	}
+	if (words->count == 0)
+		strings_add(words, script->directives.shell ? script->directives.shell : "bash");
+	const char *path = env_get(&script->intake->context->env, "PATH");
+	cleanup_free char *found = fs_find_program(words->items[0], path);
+	if (!found && is_local(script))
+		problem(script->intake, 1, "the interpreter %s is not there; correct the #! line",
+		        words->items[0]);
+}
+
+static const char *interpreter_name(const struct script *script)
+{
+	const struct strings *words = &script->model.interpreter;
+	return path_name(words->items[program_index(words)]);
+}
+
+static void note_ignored(struct script *script)
+{
+	struct directives *directives = &script->directives;
+	if (directives->queue && is_local(script))
+		strings_add(&directives->ignored, "the queue");
+	if (directives->cpus && is_local(script))
+		strings_add(&directives->ignored, "the CPU count");
+	if (directives->host_mem_mib && is_local(script))
+		strings_add(&directives->ignored, "host memory");
+	if (directives->tasks > 1)
+		strings_add(&directives->ignored, "the task count");
+	cleanup_free char *list = strings_join(&directives->ignored, ", ");
+	if (*list)
+		note(script->intake, 0, "these directives have no effect here: %s", list);
+}
+
+static void heed_destination(const struct directives *directives, struct destination *destination)
+{
+	if (!destination->queue)
+		destination->queue = xstrdup(directives->queue);
+	if (!destination->cpus)
+		destination->cpus = directives->cpus;
+	if (!destination->host_mem_mib)
+		destination->host_mem_mib = directives->host_mem_mib;
+}
+
+/* The command line's options win. */
+static void heed_directives(struct script *script)
+{
+	struct intake *intake = script->intake;
+	const struct directives *directives = &script->directives;
+	struct spec *spec = &script->model;
+	struct error unfit;
+	if (directives->nodes > 1)
+		problem(intake, directives->nodes_line,
+		        "this asks for %d nodes, but a job runs on one machine; ask for 1",
+		        directives->nodes);
+	if (!spec->name && directives->name && name_check(directives->name, &unfit))
+		spec->name = xstrdup(directives->name);
+	if (!spec->name)
+		spec->name = name_from_path(intake->path ? intake->path : "", "script");
+	if (directives->gpus != UNKNOWN && !option_given(intake->options, OPTION_GPUS)) {
+		spec_set_gpu_count(spec, directives->gpus);
+		spec->line = directives->gpus_line;
+	}
+	if (!option_given(intake->options, OPTION_TIME))
+		spec->time_limit = directives->time_limit;
+	spec->hold = spec->hold || directives->hold;
+	if (!is_local(script))
+		heed_destination(directives, &spec->destination);
+	intake->parallel = directives->most_at_once;
+	if (directives->folder)
+		intake->folder = path_join(intake->context->cwd, directives->folder);
+	if (intake->folder && !fs_exists(intake->folder))
+		problem(intake, 0, "it asks to run in %s, which does not exist",
+		        directives->folder);
+	script->folder = intake->folder ? intake->folder : intake->context->cwd;
+	note_ignored(script);
+}
+
+/* SLURM_NTASKS stays unset, or Lightning and its like would wait for Slurm to start their peers. */
+static void add_variables(struct script *script)
+{
+	const struct directives *directives = &script->directives;
+	const struct context *context = script->intake->context;
+	struct strings *env = &script->model.env;
+	vector_each (variable, &directives->env)
+		env_put(env, *variable);
+	if (directives->dialect == DIALECT_PBS) {
+		env_set(env, "PBS_O_WORKDIR", context->cwd);
+		env_set(env, "PBS_JOBNAME", script->model.name);
+	} else if (directives->dialect == DIALECT_SLURM) {
+		env_set(env, "SLURM_SUBMIT_DIR", context->cwd);
+		env_set(env, "SLURM_JOB_NAME", script->model.name);
+		if (directives->cpus && is_local(script))
+			strings_printf(env, "SLURM_CPUS_PER_TASK=%d", directives->cpus);
+	}
+	/* Python looks for modules beside the script, and the job runs a copy. */
+	if (text_starts(interpreter_name(script), "python") && script->intake->path) {
+		cleanup_free char *folder = path_folder(script->intake->path);
+		const char *rest = env_get(&context->env, "PYTHONPATH");
+		strings_printf(env, "PYTHONPATH=%s%s%s", folder, rest ? ":" : "", rest ? rest : "");
+	}
+}
+
+static void add_member_variables(const struct directives *directives, size_t member,
+                                 struct spec *spec)
+{
+	int index = directives->members.items[member];
+	vector_push(&spec->params, ((struct param){ xstrdup("index"), xasprintf("%d", index) }));
+	if (directives->dialect == DIALECT_PBS) {
+		strings_printf(&spec->env, "PBS_ARRAYID=%d", index);
+		strings_printf(&spec->env, "PBS_ARRAY_INDEX=%d", index);
+		return;
+	}
+	strings_printf(&spec->env, "SLURM_ARRAY_TASK_ID=%d", index);
+	strings_printf(&spec->env, "SLURM_ARRAY_TASK_COUNT=%zu", directives->members.count);
+	strings_printf(&spec->env, "GSLOT_ARRAY_OFFSET=%zu", member);
+}
+
+/* Ids are not known until the job starts. A cluster of the script's own kind sets them itself. */
+static void add_id_variables(const struct script *script, struct buffer *out)
+{
+	const struct directives *directives = &script->directives;
+	if (directives->dialect == DIALECT_PBS)
+		buffer_add(out, "export PBS_JOBID=\"${PBS_JOBID:-${GSLOT_JOB_ID-}}\"; ");
+	if (directives->dialect == DIALECT_SLURM)
+		buffer_add(out, "export SLURM_JOB_ID=\"${SLURM_JOB_ID:-${GSLOT_JOB_ID-}}\"; "
+		                "export SLURM_JOBID=\"$SLURM_JOB_ID\"; ");
+	if (directives->dialect == DIALECT_SLURM && directives->members.count)
+		buffer_add(
+			out,
+			"export SLURM_ARRAY_JOB_ID=$((${GSLOT_JOB_ID:-0} - GSLOT_ARRAY_OFFSET)); ");
+}
+
+static void check_srun(const struct script *script, const struct survey *survey)
+{
+	int tasks = survey->srun_tasks ? survey->srun_tasks : script->directives.tasks;
+	if (survey->srun_line && tasks > 1)
+		problem(script->intake, survey->srun_line,
+		        "srun would start %d tasks, which gslot does not do; use torchrun, or one task",
+		        tasks);
+}
+
+/* What we add goes on the first line, so that the shell's messages name the user's lines. */
+static void edit_shell_script(struct script *script, const struct strings *arguments,
+                              struct spec *spec, struct buffer *body)
+{
+	struct intake *intake = script->intake;
+	struct error err;
+	struct cursor cursor = { script->text, script->text, 1 };
+	cleanup_syntax struct syntax tree = { 0 };
+	add_id_variables(script, body);
+	if (!syntax_read_all(&cursor, &tree, &err)) {
+		/* It may be our reading that falls short, or a payload may follow an `exit`. */
+		bool names_gpus = strstr(script->text, DEVICES_VARIABLE "=");
+		remarks_add(&intake->remarks, names_gpus ? REMARK_PROBLEM : REMARK_WARNING,
+		            cursor.fault_line, "%s", err.message);
+		buffer_add(body, script->text);
+		return;
+	}
+	cleanup_scope struct scope scope = scope_outermost(&intake->context->env, script->folder);
+	scope_set_arguments(&scope, arguments);
+	scope.activated =
+		script->directives.dialect != DIALECT_NONE; /* It has variables of its own. */
+	cleanup_survey struct survey survey = {
+		intake, SURVEY_SCRIPT, { excerpt_of(&tree, tree.nodes.items, tree.nodes.items) }
+	};
+	survey_run(&survey, &scope);
+	check_srun(script, &survey);
+	needs_apply(intake, &survey.needs, script->directives.gpus != UNKNOWN, spec);
+	prelude_add(body, survey.preludes, intake->path, "; ");
+	rewrite_render_whole(&survey.rewrite, body);
+}
+
+static int64_t store_body(struct script *script, const struct strings *arguments, struct spec *spec)
+{
+	struct intake *intake = script->intake;
+	cleanup_buffer struct buffer body = { 0 };
+	if (word_among(interpreter_name(script), "bash sh dash ksh zsh"))
+		edit_shell_script(script, arguments, spec, &body);
+	else
+		buffer_add(&body, script->text);
+	/* The points of a sweep nearly always give the same text. */
+	if (intake->passages.count &&
+	    text_equal(vector_last(&intake->passages)->text, buffer_text(&body)))
+		return (int64_t)intake->passages.count;
+	collect_bytes(intake, strlen(script->text), 0);
+	return collect_passage(intake, 0, buffer_take(&body));
+}
+
+static void add_jobs(struct script *script, const struct strings *arguments)
+{
+	struct intake *intake = script->intake;
+	const struct directives *directives = &script->directives;
+	CLEANUP(spec_clear) struct spec shared = spec_copy(&script->model);
+	template_fill_args(intake, arguments, &shared.argv);
+	shared.passage = store_body(script, &shared.argv, &shared);
+	if (directives->dialect != DIALECT_NONE && shared.request.implied)
+		note(intake, 0,
+		     "the script asks for no GPUs, so it gets 1; -g or --cpu changes that");
+
+	cleanup_strings struct strings words = { 0 };
+	strings_add(&words, intake->source ? intake->source : "script");
+	strings_add_all(&words, &shared.argv);
+	shared.command = text_quote_all(&words);
+	uint64_t digest = hash_text(hash_text(hash_text(HASH_START, script->text), script->folder),
+	                            shared.command);
+
+	for (size_t member = 0;
+	     member < MAX(directives->members.count, 1) && !intake->remarks.problems; member++) {
+		struct spec spec = spec_copy(&shared);
+		if (directives->members.count)
+			add_member_variables(directives, member, &spec);
+		if (directives->output)
+			script_log_set(directives, intake->context, script->folder, member, &spec);
+		spec.fingerprint = (int64_t)hash_text(
+			digest, spec.params.count ? spec.params.items->value : NULL);
+		collect_job(intake, &spec);
+	}
+}
+
+bool intake_script(struct intake *intake, const char *text, const struct strings *arguments)
+{
+	CLEANUP(script_free)
+	struct script script = { intake, text, .model = spec_copy(&intake->options->spec) };
+	script.model.form = FORM_SCRIPT;
+	if (!text[strspn(text, " \t\n")])
+		problem(intake, 0, "the script is empty");
+	directives_read(text, &script.directives, &intake->remarks);
+	find_interpreter(&script);
+	heed_directives(&script);
+	add_variables(&script);
+	template_check_args(intake, arguments);
+	for (size_t point = 0; collect_point(intake, point); point++)
+		add_jobs(&script, arguments);
+	return !intake->remarks.problems;
+}

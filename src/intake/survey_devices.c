@@ -1,0 +1,121 @@
+/* Takes CUDA_VISIBLE_DEVICES out of commands, keeping what it said about how many GPUs. */
+#include "base/text.h"
+#include "intake/collect.h"
+#include "intake/expand.h"
+#include "intake/prelude.h"
+#include "intake/survey.h"
+
+#include <string.h>
+
+#define ASSIGNMENT DEVICES_VARIABLE "="
+#define DECLARERS "export declare typeset readonly local"
+
+/* Leaves `:` if nothing else would be left of the command. */
+static void drop_word(struct survey *survey, const struct node *simple, const struct token *token)
+{
+	const struct syntax *tree = survey->rewrite.excerpt.tree;
+	const struct token *first = tree->tokens.items + simple->first;
+	size_t count = simple->end - simple->first;
+	bool is_operand =
+		count == 2 && token != first && span_among(first->span, DECLARERS " unset");
+	rewrite_change(&survey->rewrite, token, "");
+	if (count == 1 || is_operand)
+		rewrite_change(&survey->rewrite, first, ":");
+}
+
+static void add_naming(struct survey *survey, struct scope *scope, const struct node *simple,
+                       const struct token *token)
+{
+	struct intake *intake = survey->intake;
+	struct span value = { token->span.text + strlen(ASSIGNMENT),
+		              token->span.length - strlen(ASSIGNMENT) };
+	/* Then it starts from the queue's own choice. */
+	if (span_holds(value, DEVICES_VARIABLE))
+		return;
+	cleanup_buffer struct buffer text = { 0 };
+	if (expand_text(scope, value, &text)) {
+		struct naming *naming = vector_add(&survey->namings);
+		*naming = (struct naming){ simple, token };
+		devices_read(intake, buffer_text(&text), token->line, &naming->devices);
+	} else {
+		problem(intake, token->line,
+		        "this computes " DEVICES_VARIABLE
+		        " as the job runs, which would override the queue's choice; remove it, and ask with -g N");
+	}
+}
+
+void survey_find_namings(struct survey *survey, struct scope *scope, const struct node *simple)
+{
+	const struct syntax *tree = survey->rewrite.excerpt.tree;
+	const struct token *program = simple_word(tree, simple, 0);
+	bool assigns = program && span_among(program->span, DECLARERS);
+	bool unsets = program && span_is(program->span, "unset");
+	each_token (token, tree, simple) {
+		bool is_argument = token->kind == TOKEN_ARGUMENT;
+		if ((token->kind == TOKEN_ASSIGNMENT || (assigns && is_argument)) &&
+		    text_starts(token->span.text, ASSIGNMENT)) {
+			add_naming(survey, scope, simple, token);
+		} else if (unsets && span_is(token->span, DEVICES_VARIABLE)) {
+			drop_word(survey, simple, token);
+			survey->unsets_devices = true;
+		}
+		assigns = assigns || (is_argument && span_among(token->span, "env /usr/bin/env"));
+	}
+}
+
+static size_t position_of(const struct strings *ids, const char *id)
+{
+	size_t position = 0;
+	while (position < ids->count && !text_equal(ids->items[position], id))
+		position++;
+	return position;
+}
+
+/* The word takes its share of the job's GPUs, by the places of its ids among all those named. */
+static void remap(struct survey *survey, const struct naming *naming, const struct strings *all)
+{
+	cleanup_buffer struct buffer places = { 0 };
+	vector_each (id, &naming->devices.ids) {
+		buffer_separate(&places, ",");
+		buffer_printf(&places, "%zu", position_of(all, *id) + 1);
+	}
+	rewrite_replace(&survey->rewrite, naming->token, FOR_BASH,
+	                xasprintf(ASSIGNMENT "\"$(echo \"$" GPUS_VARIABLE "\" | cut -d, -f%s)\"",
+	                          buffer_text(&places)));
+	survey->preludes |= PRELUDE_GPUS;
+}
+
+void survey_settle_namings(struct survey *survey)
+{
+	if (survey->namings.count == 0)
+		return;
+	cleanup_strings struct strings all = { 0 };
+	const struct strings *widest = &survey->namings.items[0].devices.ids;
+	vector_each (naming, &survey->namings) {
+		if (naming->devices.ids.count > widest->count)
+			widest = &naming->devices.ids;
+		vector_each (id, &naming->devices.ids)
+			if (!strings_contain(&all, *id))
+				strings_add(&all, *id);
+	}
+	/* Commands that run side by side on different GPUs must stay on different ones. */
+	const struct job_options *options = survey->intake->options;
+	int asked = options->spec.request.gpu_count;
+	bool has_enough = !option_given(options, OPTION_GPUS) || asked >= (int)all.count;
+	bool spreads = (survey->has_background || survey->intake->keep_gpu_ids) && has_enough &&
+	               all.count > widest->count;
+	survey->needs.devices.named = true;
+	strings_add_all(&survey->needs.devices.ids, spreads ? &all : widest);
+
+	vector_each (naming, &survey->namings) {
+		/* In a job that has GPUs, a command that hides them from itself may do so. */
+		if (naming->devices.ids.count == 0 && all.count > 0 &&
+		    naming->token->kind == TOKEN_ASSIGNMENT &&
+		    naming->simple->end - naming->simple->first > 1)
+			continue;
+		if (spreads && naming->devices.ids.count)
+			remap(survey, naming, &all);
+		else
+			drop_word(survey, naming->simple, naming->token);
+	}
+}
