@@ -66,12 +66,6 @@ static bool read_sweep(const struct invocation *invocation, struct sweep *sweep,
 	       sweep_choose(sweep, sample, (uint64_t)seed, err);
 }
 
-static bool has_program(const struct context *context, const char *name)
-{
-	cleanup_free char *found = fs_find_program(name, env_get(&context->env, "PATH"));
-	return found;
-}
-
 static bool settle_destination(struct submission *submission, struct error *err)
 {
 	struct job_options *options = &submission->options;
@@ -85,9 +79,7 @@ static bool settle_destination(struct submission *submission, struct error *err)
 	if (chosen && !text_equal(settings.default_on, "local"))
 		options->spec.destination.cluster = xstrdup(settings.default_on);
 	submission->login_node = !chosen && options->spec.request.implied &&
-	                         !fs_exists("/dev/nvidiactl") &&
-	                         (has_program(&submission->context, "sbatch") ||
-	                          has_program(&submission->context, "qsub"));
+	                         context_suggests_login_node(&submission->context);
 	return true;
 }
 

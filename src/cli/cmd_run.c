@@ -71,6 +71,7 @@ static bool submit(const struct invocation *invocation, struct job *job, struct 
 	                    err))
 		return false;
 	spec.kind = KIND_RUN;
+	submission.login_node = context_suggests_login_node(context);
 	submission.client = proc_identify(getpid());
 	if (!queue_submit(&submission, &(struct passages){ 0 }, &(struct specs){ { &spec, 1, 1 } },
 	                  NULL, NULL, &receipt, err))

@@ -27,7 +27,10 @@ static bool is_feasible(const struct admission *admission, const struct request 
 	if (admission->submission->login_node)
 		return refuse(
 			err,
-			"this machine has no GPU but has a cluster's commands, so it is probably a login node; give --on slurm (or pbs) to use the cluster, or --cpu or --on local to run here");
+			"this machine has no GPU but has a cluster's commands, so it is probably a login node; give %s to run here",
+			admission->submission->client.pid
+				? "--cpu"
+				: "--on slurm (or pbs) to use the cluster, or --cpu or --on local");
 	note_once(
 		admission->receipt,
 		"this machine has no GPU, so jobs run on the CPU, one at a time; with --cpu several run at once");

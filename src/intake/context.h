@@ -12,3 +12,6 @@ void context_capture(struct context *context);
 
 /* Refuses a context in which no job could start. */
 bool context_check(const struct context *context, struct error *err);
+
+/* Whether a cluster's commands are on its PATH, on a machine that shows no sign of a GPU. */
+bool context_suggests_login_node(const struct context *context);

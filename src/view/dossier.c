@@ -259,6 +259,8 @@ static void add_circumstances(const struct job *job, const struct attempt *attem
 		            attempt->result.git_commit);
 		if (attempt->result.git_dirty)
 			line_add(and_then(line), STYLE_WARNING, "dirty (changes not committed)");
+		else if (attempt->result.git_unchecked)
+			line_add(and_then(line), STYLE_DIM, "not checked for changes");
 	}
 }
 
@@ -350,7 +352,8 @@ json_t *dossier_json(const struct job_report *report, const char *cause)
 	}
 	json_put(json, "git_commit", json_text(result->git_commit));
 	json_put(json, "git_dirty",
-	         result->git_commit ? json_boolean(result->git_dirty) : json_null());
+	         result->git_commit && !result->git_unchecked ? json_boolean(result->git_dirty)
+	                                                      : json_null());
 	json_put(json, "context",
 	         json_text(text_equal(report->passages, "") ? NULL : report->passages));
 	json_put(json, "after", ids_json(&report->after));

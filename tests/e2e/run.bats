@@ -53,6 +53,16 @@ is_stopped() {
 	[[ $output == *interpreter* ]]
 }
 
+@test "on a login node, run needs --cpu" {
+	use_no_gpus
+	mkdir bin
+	ln -s /bin/false bin/sbatch
+	PATH=$PWD/bin:$PATH
+	run -2 gslot run true
+	[[ $output == *'login node; give --cpu'* ]]
+	gslot run --cpu true
+}
+
 @test "run says why it waits, and starts when the GPU is free" {
 	use_gpus 1
 	outsider 0 4000
