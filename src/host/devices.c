@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define CUDA_PATIENCE (30 * SECONDS)
+#define CUDA_STUB_LIBRARY 34
 
 DEFINE_SCHEMA(devices, FIELD(devices, asked), FIELD_UNKNOWN(devices, status), FIELD(devices, fault),
               FIELD(devices, uuids));
@@ -47,7 +48,9 @@ static char *describe_status(void *cuda, int status)
 {
 	int (*get_text)(int, const char **) = dlsym(cuda, "cuGetErrorString");
 	const char *text = NULL;
-	if (get_text)
+	if (status == CUDA_STUB_LIBRARY) /* The stub cannot even say so. */
+		text = "CUDA driver is a stub library";
+	else if (get_text)
 		get_text(status, &text);
 	return xasprintf("CUDA error %d%s%s", status, text ? ": " : "", text ? text : "");
 }

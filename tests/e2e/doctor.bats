@@ -71,6 +71,13 @@ tensorflow_warns() {
 	LD_LIBRARY_PATH=$PWD/compat:$sound finds warning library-path 'data-centre'
 }
 
+@test "the real toolkit's stub is known by its answer" {
+	stub=/usr/local/cuda/lib64/stubs/libcuda.so
+	[[ -e $stub ]] || skip "there is no CUDA toolkit"
+	ln -s $stub libcuda.so.1
+	LD_LIBRARY_PATH=$PWD:$LD_LIBRARY_PATH finds failure cuda 'stub libcuda'
+}
+
 @test "a bad CUDA_VISIBLE_DEVICES" {
 	uuid=$(standin-gpu uuid 2)
 	while IFS='|' read -r value verdict pattern; do

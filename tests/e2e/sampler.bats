@@ -174,3 +174,15 @@ two_runs() {
 	eventually pgrep -P "$SCRIPT" sleep
 	reads '.gpus[0].successors == null'
 }
+
+@test "a queue runs its jobs beside a hung GPU, and uses that one once it answers" {
+	use_gpus 2
+	standin-gpu set 0 hung
+	beside=$(gslot add true)
+	after=$(gslot add --gpu-ids 0 true)
+	await_state "$beside" succeeded
+	[[ $(job_field "$beside" gpu_ids) == '[1]' ]]
+	has_state "$after" queued
+	standin-gpu set 0 ok
+	await_state "$after" succeeded
+}
