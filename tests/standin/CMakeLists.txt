@@ -42,6 +42,7 @@ standin_library(standin_cuda cuda ${out} cuda.c cuda_lookup.c cuda_memory.c)
 
 standin_program(standin-gpu control.c)
 standin_program(standin-train train.c)
+standin_program(standin-stamp stamp.c)
 standin_program(standin-alloc alloc.c alloc_binding.c)
 standin_program(standin-alloc-bench alloc_bench.c)
 target_link_libraries(standin-alloc PRIVATE standin_cuda)

@@ -1,0 +1,98 @@
+# add, and the gap between two jobs, beside task-spooler, pueue and a polling shell loop.
+# shellcheck shell=bash source=bench/lib.bash
+source "${BASH_SOURCE[0]%/*}/lib.bash"
+ROUNDS=5 JOBS=100
+
+block_tsp() {
+	rm -f go
+	quietly tsp sh -c 'until [ -e go ]; do sleep 0.1; done'
+}
+
+drain_tsp() {
+	touch go
+	tsp -w
+	tsp -C
+}
+
+# The two take turns, so that both meet the same noise.
+measure_against_tsp() {
+	local round i
+	for ((round = 0; round < ROUNDS; round++)); do
+		use_queue "add-$round"
+		block_gpu
+		times_of $JOBS 'gslot add true' >>add.gslot
+		drop_queues
+		block_tsp
+		times_of $JOBS 'tsp true' >>add.tsp
+		drain_tsp
+
+		use_queue "gap-$round"
+		block_gpu
+		gslot_gaps $JOBS >>gap.gslot
+		drop_queues
+		rm stamps
+		block_tsp
+		for ((i = 0; i < JOBS; i++)); do quietly tsp standin-stamp "$SANDBOX/stamps" job; done
+		drain_tsp
+		gaps_in stamps >>gap.tsp
+	done
+	tsp -K
+}
+
+measure_pueue() {
+	export HOME=$SANDBOX XDG_RUNTIME_DIR=$SANDBOX XDG_CONFIG_HOME=$SANDBOX XDG_DATA_HOME=$SANDBOX
+	pueued >/dev/null 2>&1 &
+	await quietly pueue status 2>/dev/null
+	quietly pueue pause
+	rm -f stamps
+	times_of 20 "pueue add standin-stamp $SANDBOX/stamps job" >add.pueue
+	quietly pueue start
+	await has_lines 23 stamps
+	gaps_in stamps >gap.pueue
+	quietly pueue shutdown
+}
+
+# The usual script at its best: asking costs nothing, and it asks every second.
+measure_polling_loop() {
+	local i
+	rm -f stamps
+	for i in 1 2 3 4 5 6 7; do
+		standin-stamp stamps job "0.$i" &
+		sleep 1
+		while kill -0 $! 2>/dev/null; do sleep 1; done
+	done
+	gaps_in stamps >gap.loop
+}
+
+measure_takeover() {
+	local i freed
+	use_queue takeover
+	for i in 1 2 3 4 5; do
+		rm -f stamps go
+		CUDA_VISIBLE_DEVICES=0 standin-train --until go >/dev/null &
+		await prints 1 standin-gpu count processes
+		quietly gslot add standin-stamp stamps job
+		sleep "0.$((i * 2 - 1))" # To meet each phase of the daemon's polling.
+		touch go
+		wait $!
+		freed=$(now)
+		quietly gslot wait
+		awk -v freed="$freed" '{ print $3 - freed }' stamps
+	done | sort -g | tail -n 1
+}
+
+use_standin_gpus 1
+measure_against_tsp
+for what in add gap; do
+	figure "$what: tsp" "$(median <$what.tsp) ms"
+	beside "$what: gslot" "$(median <$what.gslot)" "$(median <$what.tsp)" tsp
+done
+if from_conda pueue; then
+	(measure_pueue)
+	beside 'add: pueue' "$(median <add.pueue)" "$(median <add.tsp)" tsp
+	beside 'gap: pueue' "$(median <gap.pueue)" "$(median <gap.tsp)" tsp
+fi
+measure_polling_loop
+beside 'gap: a shell loop that polls each second' "$(median <gap.loop)" "$(median <gap.tsp)" tsp
+figure 'taking a GPU that someone else frees, worst of 5' "$(calculate "$(measure_takeover)" 0) ms" 'poll + settle is 1500 ms'
+figure 'one synced write, as each add and each start needs' "$(standin-stamp --sync synced | median) ms"
