@@ -59,24 +59,22 @@ bool intake_args(struct intake *intake, const struct strings *argv)
 static void add_shell_job(struct intake *intake, const struct syntax *tree)
 {
 	const struct node *list = tree->nodes.items, *last = NULL;
-	int backgrounds = 0;
-	each_child (chain, list) {
+	each_child (chain, list)
 		last = chain;
-		backgrounds += chain->background;
-	}
 	if (!last) {
 		problem(intake, 0, "the text holds no command");
 		return;
 	}
-	/* With others in the background, the last & decides nothing, and it goes all the same. */
-	if (last->background && backgrounds == 1)
-		note(intake, 0, NOTE_ON_BACKGROUND);
+	if (last->background && last == list + 1)
+		warning(intake, 0,
+		        "with & at the end, the job cannot tell whether its command failed; leave it out");
 
 	cleanup_scope struct scope scope =
 		scope_outermost(&intake->context->env, intake->context->cwd);
 	cleanup_survey struct survey survey = { intake,
 		                                SURVEY_TEXT,
 		                                { excerpt_of(tree, list + 1, last) } };
+	survey.rewrite.excerpt.end_token += last->background;
 	uint64_t digest = scope_digest(&scope, &survey.rewrite.excerpt);
 	survey_run(&survey, &scope);
 	struct spec spec = survey_to_spec(&survey, &(struct devices){ 0 });

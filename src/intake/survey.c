@@ -167,7 +167,7 @@ static void edit_words(struct survey *survey, struct scope *scope, const struct 
 	}
 	if (survey->kind == SURVEY_SCRIPT) {
 		drop_srun(survey, simple);
-	} else if (program && span_is(program->span, "nohup") &&
+	} else if (program && span_is(program->span, "nohup") && survey->kind == SURVEY_JOB &&
 	           program[1].kind == TOKEN_ARGUMENT) {
 		rewrite_change(&survey->rewrite, program, "");
 		note(survey->intake, program->line, NOTE_ON_BACKGROUND);

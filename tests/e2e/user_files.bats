@@ -79,12 +79,10 @@ describe() {
 	[[ $(job_field 1 name) == toy && $(job_field 3 name) == toy ]]
 	[[ -e out.2.txt && -e logs/toy_3.log && -e arr_4_1.out && -e arr_4_2.out && -e arr_4_3.out ]]
 	run ! grep -x 0 calls.gpus
-	gslot show 1 | grep -q 2d00h
-	gslot show 2 | grep -q 12h
-	gslot show 3 | grep -q 3h
-	gslot show 4 | grep -q 30m
-	gslot show 4 | grep -qi 'at most 2\|2 at once'
-	gslot show 7 | grep -q 1d
+	for expected in '1 2d' '2 12h' '3 3h' '4 30m' '7 1d'; do
+		gslot show "${expected% *}" | grep -q " ${expected#* } of run time"
+	done
+	gslot show 4 | grep -q 'at most 2 at once'
 }
 
 @test "a script is stored when it is submitted, and runs until what it left behind ends" {
