@@ -12,7 +12,7 @@ bool span_is(struct span span, const char *text)
 bool span_among(struct span span, const char *words)
 {
 	char word[32];
-	if (span.length >= sizeof word || !strchr(words, *span.text))
+	if (span.length == 0 || span.length >= sizeof word || !strchr(words, *span.text))
 		return false;
 	memcpy(word, span.text, span.length);
 	word[span.length] = '\0';
