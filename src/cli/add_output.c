@@ -23,7 +23,9 @@ static const struct column plan_columns[] = {
 struct printer {
 	const char *cwd;
 	struct table table;
+	FILE *plan;
 	struct json_stream stream;
+	struct job first; /* Its id is 0 until there is one. */
 };
 
 static void print_json(struct job *job, void *data)
@@ -63,7 +65,23 @@ static void print_plan(struct job *job, void *data)
 		vector_each (param, &spec->params)
 			line_printf(&cells[5], STYLE_DIM, "  %s=%s", param->name, param->value);
 	if (table_rows(&printer->table) >= ROWS_AT_ONCE)
-		table_print(&printer->table, stdout);
+		table_print(&printer->table, printer->plan);
+	if (!printer->first.id)
+		printer->first = job_copy(job);
+}
+
+static void print_script(const struct target *target, struct job *job, const struct intake *intake,
+                         int64_t count)
+{
+	vector_each (spec, &intake->specs) /* The daemon has numbered the passages anew. */
+		if (spec->fingerprint == job->spec.fingerprint) {
+			job->spec.passage = spec->passage;
+			break;
+		}
+	cleanup_free char *script = target_script(target, job, intake->context, &intake->passages);
+	fputs(script, stdout);
+	if (count > 1)
+		say("that is the first job's script");
 }
 
 static void confirm(const struct submission *submission, const struct receipt *receipt,
@@ -107,18 +125,22 @@ static bool print_queued(const struct receipt *receipt, bool json, struct printe
 	       failure(err, "the jobs are queued, but cannot be shown: %s", err->message);
 }
 
-bool add_submit(struct submission *submission, const struct intake *intake, bool json,
-                struct error *err)
+bool add_submit(struct submission *submission, const struct intake *intake,
+                const struct target *target, bool json, struct error *err)
 {
 	LOCAL(receipt, receipt);
-	struct printer printer = { submission->context.cwd, TABLE(plan_columns) };
+	struct printer printer = { submission->context.cwd, TABLE(plan_columns),
+		                   target->dialect ? stderr : stdout };
 	bool done = queue_submit(submission, &intake->passages, &intake->specs,
 	                         json ? print_json : print_plan, &printer, &receipt, err) &&
 	            (submission->dry_run || print_queued(&receipt, json, &printer, err));
 	if (done && json)
 		json_stream_end(&printer.stream);
-	if (done && table_rows(&printer.table))
-		table_print(&printer.table, stdout);
+	if (done && table_rows(&printer.table) && (!target->dialect || receipt.count > 1))
+		table_print(&printer.table, printer.plan);
+	if (done && target->dialect && printer.first.id)
+		print_script(target, &printer.first, intake, receipt.count);
+	job_clear(&printer.first);
 	table_free(&printer.table);
 	if (!done)
 		return false;

@@ -4,6 +4,7 @@
 #include "base/textfile.h"
 #include "cli/add_output.h"
 #include "cli/job_options.h"
+#include "cluster/profile.h"
 #include "intake/context.h"
 #include "intake/limits.h"
 #include "intake/program.h"
@@ -66,25 +67,30 @@ static bool read_sweep(const struct invocation *invocation, struct sweep *sweep,
 	       sweep_choose(sweep, sample, (uint64_t)seed, err);
 }
 
-static bool settle_destination(struct submission *submission, struct error *err)
+static bool settle_destination(struct submission *submission, struct target *target,
+                               struct error *err)
 {
 	struct job_options *options = &submission->options;
 	LOCAL(settings, settings);
 	cleanup_buffer struct buffer text = { 0 };
 	if (!settings_file_read(&text, err) || !settings_parse(&settings, buffer_text(&text), err))
 		return false;
-	if (option_given(options, OPTION_ON))
-		return true;
+	bool named = option_given(options, OPTION_ON);
 	cleanup_free char *chosen = settings_text_get(buffer_text(&text), "default_on");
-	if (chosen && !text_equal(settings.default_on, "local"))
+	if (!named && chosen && !text_equal(settings.default_on, "local"))
 		options->spec.destination.cluster = xstrdup(settings.default_on);
-	submission->login_node = !chosen && options->spec.request.implied &&
+	if (options->spec.destination.cluster)
+		return destination_check(&options->spec, err) &&
+		       target_find(target, &settings, options->spec.destination.cluster,
+		                   &submission->context.env, submission->dry_run, err);
+	submission->login_node = !named && !chosen && options->spec.request.implied &&
 	                         context_suggests_login_node(&submission->context);
 	return true;
 }
 
 static bool read_settings_and_options(const struct invocation *invocation,
-                                      struct submission *submission, struct error *err)
+                                      struct submission *submission, struct target *target,
+                                      struct error *err)
 {
 	struct context *context = &submission->context;
 	context_capture(context);
@@ -93,7 +99,7 @@ static bool read_settings_and_options(const struct invocation *invocation,
 	submission->only_new = has_option(invocation, "only-new");
 	return context_check(context, err) &&
 	       job_options_read(invocation, &submission->options, err) &&
-	       settle_destination(submission, err) &&
+	       settle_destination(submission, target, err) &&
 	       job_options_heed_devices(&submission->options, &context->env, err);
 }
 
@@ -188,6 +194,7 @@ static int run_add(const struct invocation *invocation)
 
 	struct error err;
 	LOCAL(submission, submission);
+	CLEANUP(target_clear) struct target target = { 0 };
 	cleanup_sweep struct sweep sweep = { 0 };
 	cleanup_intake struct intake intake = {
 		&submission.options,
@@ -197,7 +204,7 @@ static int run_add(const struct invocation *invocation)
 		.keep_gpu_ids = has_option(invocation, "keep-gpu-ids"),
 		.no_barriers = has_option(invocation, "no-barriers"),
 	};
-	if (!read_settings_and_options(invocation, &submission, &err) ||
+	if (!read_settings_and_options(invocation, &submission, &target, &err) ||
 	    !read_sweep(invocation, &sweep, &err) ||
 	    !read_jobs(invocation, &submission, &intake, &err))
 		return report(&err);
@@ -211,7 +218,7 @@ static int run_add(const struct invocation *invocation)
 	if (intake.remarks.problems)
 		return EXIT_REFUSED;
 	if (!settle_batch(invocation, &submission, &intake, &err) ||
-	    !add_submit(&submission, &intake, has_option(invocation, "json"), &err))
+	    !add_submit(&submission, &intake, &target, has_option(invocation, "json"), &err))
 		return report(&err);
 	return EXIT_OK;
 }

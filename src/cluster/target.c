@@ -1,6 +1,7 @@
 #include "cluster/target.h"
 
 #include "base/clock.h"
+#include "base/fs.h"
 #include "cluster/profile.h"
 #include "cluster/script.h"
 #include "cluster/site.h"
@@ -28,13 +29,30 @@ bool target_find(struct target *target, const struct settings *settings, const c
 	return !target->dialect || profile_check(&target->profile, target->dialect, err);
 }
 
+static char *join_chain(const struct passages *passages, int64_t last)
+{
+	cleanup_vector VECTOR(const char *) texts = { 0 };
+	for (int64_t at = last; at; at = passages->items[at - 1].parent)
+		vector_push(&texts, passages->items[at - 1].text);
+	struct buffer chain = { 0 };
+	while (texts.count > 0)
+		buffer_add(&chain, texts.items[--texts.count]);
+	return buffer_take(&chain);
+}
+
 char *target_script(const struct target *target, const struct job *job,
-                    const struct context *context, const char *passages)
+                    const struct context *context, const struct passages *passages)
 {
 	cleanup_free char *name = ticket_name(&job->spec, (uint64_t)clock_wall());
+	/* A later job will get this one's id, and must not find the log of one submitted by hand.
+	 */
+	cleanup_free char *folder = path_folder(job->log);
+	cleanup_free char *log = job->spec.log_parts.count ? xstrdup(job->log)
+	                                                   : xasprintf("%s/%s.log", folder, name);
+	cleanup_free char *chain = join_chain(passages, job->spec.passage);
 	const struct order borrowed = {
 		.ticket = { job->id, name },
-		.launch = { job->id, 1, job->spec, *context, (char *)passages, job->log },
+		.launch = { job->id, 1, job->spec, *context, chain, log },
 		.profile = target->profile,
 	};
 	return script_write(&borrowed, target->dialect);

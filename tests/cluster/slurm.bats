@@ -1,0 +1,164 @@
+# Jobs on a real Slurm of two nodes, each with two GPU resources and no GPU.
+# shellcheck disable=SC2016 # Quoted text is for the jobs to expand.
+
+load ../e2e/helpers
+load helpers
+
+setup_file() {
+	SANDBOX=$(mktemp -d /tmp/gslot-slurm.XXXXXX)
+	export SANDBOX
+	SLURM_SANDBOX_CONF=$'SchedulerParameters=batch_sched_delay=0,sched_min_interval=0\nMinJobAge=2' \
+		"$CLUSTER_TESTS/slurm-sandbox" up "$SANDBOX" 3>&-
+}
+
+teardown_file() {
+	"$CLUSTER_TESTS/slurm-sandbox" down "$SANDBOX"
+	rm -rf "$SANDBOX"
+}
+
+setup() {
+	common_setup
+	export SLURM_CONF=$SANDBOX/slurm.conf
+	profile 'kind = slurm' 'poll = 0.3s'
+}
+
+teardown() {
+	scancel --user="$UID"
+	eventually prints '' squeue -h
+	partition up
+	common_teardown
+}
+
+partition() {
+	scontrol update PartitionName=gpu State="$1"
+}
+
+# wrap COMMAND SHELL-TEXT: runs the text in its place, with the real one as $real.
+wrap() {
+	mkdir -p "$TEST_ROOT/bin"
+	printf '#!/bin/bash\nreal=%s\n%s\n' "$(command -v "$1")" "$2" >"$TEST_ROOT/bin/$1"
+	chmod +x "$TEST_ROOT/bin/$1"
+	PATH=$TEST_ROOT/bin:$PATH
+}
+
+@test "a sweep, a dependant, a failure and a cancel come out right across kill -9 of the daemon" {
+	gslot add --on hpc -b sweep -g 2 --sweep seed=1..3 \
+		-c "echo {seed} >>$PWD/runs; echo seed {seed} \$CUDA_VISIBLE_DEVICES; $(until_file go); echo \$SLURMD_NODENAME >node.{seed}"
+	dependant=$(gslot add --on hpc --after sweep -c 'cat node.* | sort -u | xargs')
+	failing=$(gslot add --on hpc --cpu -c "$(until_file go); echo 'ValueError: bad' >&2; exit 3")
+	doomed=$(gslot add --on hpc --after "$failing" true)
+	cancelled=$(gslot add --on hpc --cpu -c 'echo begun; sleep 600')
+	for id in 1 2 "$failing" "$cancelled"; do await_state "$id" running; done
+	eventually prints 'seed 1 0,1' gslot log 1
+	eventually has_field 3 detail '*: Resources'
+	has_state 3 queued
+	has_field 3 reason cluster
+	has_field "$dependant" reason dependency
+
+	kill_daemon
+	touch go
+	eventually test -e node.3
+	eventually prints begun gslot log "$cancelled"
+	gslot cancel "$cancelled"
+
+	for id in 1 2 3; do
+		ends_as "$id" succeeded null 0
+		prints "seed $id 0,1" gslot log "$id"
+	done
+	ends_as "$dependant" succeeded null 0
+	prints 'n1 n2' gslot log "$dependant"
+	ends_as "$failing" failed exit 3
+	has_field "$failing" detail '*ValueError: bad'
+	ends_as "$doomed" failed dependency null
+	await_state "$cancelled" cancelled
+	prints $'1\n2\n3' sort runs
+	eventually prints '' squeue -h
+	eventually prints '' ls "$GSLOT_HOME"/*/cluster
+}
+
+@test "a job is settled after Slurm has forgotten it" {
+	id=$(gslot add --on slurm -c "$(until_file go); exit 7")
+	await_state "$id" running
+	gslot daemon stop
+	touch go
+	PATIENCE=120 eventually prints '' squeue -h -t all
+	ends_as "$id" failed exit 7
+}
+
+@test "Slurm gets what was asked for, whatever the submitter's variables say" {
+	profile 'cpus = 2' 'host_mem = 1G' 'time = 5m' 'gpu_type = fake' 'directives = --comment=mine'
+	partition down
+	export SBATCH_PARTITION=none SBATCH_TIMELIMIT=9 SBATCH_JOB_NAME=other SQUEUE_PARTITION=short
+	id=$(gslot add --on hpc -n train -g 2 --queue gpu --cpus 3 true)
+	eventually has_field "$id" detail '*: PartitionDown'
+	unset SQUEUE_PARTITION
+	run -0 squeue -h -o '%P %b %c %m %l %k %j'
+	[[ $output == 'gpu gres:gpu:fake:2 3 1G 5:00 mine train-'* ]]
+}
+
+@test "the login node's CUDA_VISIBLE_DEVICES stays there" {
+	export CUDA_VISIBLE_DEVICES=7
+	gslot add --on hpc -g 2 printenv CUDA_VISIBLE_DEVICES
+	gslot add --on hpc --cpu -c 'echo "[${CUDA_VISIBLE_DEVICES-unset}]"'
+	gslot wait
+	prints 0,1 gslot log 1
+	prints '[]' gslot log 2
+}
+
+@test "text stays text" {
+	keeps_text_as_text
+}
+
+@test "an old Torque file runs" {
+	write_torque_file old.pbs
+	id=$(gslot add --on slurm --script old.pbs word)
+	ends_as "$id" succeeded null 0
+	prints "$PWD 0 1 word" gslot log "$id"
+}
+
+@test "the dry run's script can be submitted by hand" {
+	gslot add --on slurm --dry-run --log hand.log -c $'cat <<END\n#PBS -q none\nEND\nexit 5' >job.sh
+	run -5 sbatch --wait job.sh
+	prints '#PBS -q none' cat hand.log
+}
+
+@test "a final refusal is shown" {
+	id=$(gslot add --on hpc -g 3 true)
+	ends_as "$id" failed start null
+	has_field "$id" detail '*Requested node configuration is not available'
+}
+
+@test "scancel by hand ends a job as cancelled, and a signal as failed" {
+	waiting=$(gslot add --on hpc --retries 1 sleep 600)
+	killed=$(gslot add --on hpc bash -c 'kill -SEGV $$')
+	await_state "$waiting" running
+	scancel "$(job_field "$waiting" cluster_id)"
+	await_state "$waiting" cancelled
+	ends_as "$killed" failed signal null
+	has_field "$killed" signal 11
+}
+
+@test "a submission whose answer was lost is found, not sent again" {
+	partition down
+	wrap sbatch '$real "$@" >/dev/null; echo "sbatch: error: Socket timed out on send/recv operation" >&2; exit 1'
+	id=$(gslot add --on hpc true)
+	await_submission "$id"
+	prints "$(job_field "$id" cluster_id)" squeue -h -o %A
+	partition up
+	ends_as "$id" succeeded null 0
+}
+
+@test "1,000 jobs cost one status call per interval, and one call cancels them" {
+	profile 'max_submitted = 1000' 'poll = 1s'
+	partition down
+	wrap squeue "echo >>$PWD/queries; exec \$real \"\$@\""
+	wrap scancel "echo >>$PWD/cancels; exec \$real \"\$@\""
+	SECONDS=0
+	gslot add --on hpc --sweep n=1..1000 echo '{n}' >/dev/null
+	PATIENCE=300 eventually has_field 1000 detail '*: PartitionDown'
+	(($(wc -l <queries) <= SECONDS + 2))
+	gslot cancel --all
+	run -1 gslot wait --timeout 2m
+	prints 1000 jq .counts.cancelled <(gslot status --json)
+	(($(wc -l <cancels) <= 2))
+}

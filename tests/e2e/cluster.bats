@@ -1,0 +1,207 @@
+# Cluster jobs on a stand-in Torque and PBS Pro. tests/cluster has those on a real Slurm.
+# shellcheck disable=SC2016 # Quoted text is for the jobs to expand.
+
+load helpers
+load ../cluster/helpers
+
+# refuses MESSAGE ADD-ARGUMENT...
+refuses() {
+	run -2 gslot add "${@:2}"
+	[[ $output == *"$1"* ]]
+}
+
+unfinished_at_pbs() {
+	grep -L '^job_state = [CF]' "$STANDIN_PBS"/*.job
+}
+
+directives() {
+	gslot add --dry-run "$@" | grep '^#[A-Z]' | grep -vE -e '-N |-o |job-name|output' | xargs
+}
+
+@test "what cannot hold on a cluster is refused" {
+	use_pbs torque
+	refuses '--gpu-mem cannot hold' --on hpc --gpu-mem auto true
+	refuses '--gpu-ids cannot hold' --on hpc --gpu-ids 1 true
+	refuses '--share cannot hold' --on hpc --share true
+	refuses '--silence cannot hold' --on hpc --silence 1h true
+	refuses '-g all cannot hold' --on hpc -g all true
+	refuses 'name one with --on' --cpus 4 true
+	refuses "did you mean 'hpc'" --on hpd true
+	refuses 'may hold only' --on hpc --queue $'batch\n#PBS -h' true
+	refuses 'runs Torque, not PBS Pro' --on pbspro true
+	gslot config cluster.hpc.directives -- '-t 1-5'
+	refuses 'could not follow' --on hpc true
+	prints '[]' gslot ls --json
+}
+
+@test "a dry run prints the script in each dialect" {
+	profile 'queue = batch' 'account = lab' 'cpus = 8' 'host_mem = 32G' 'time = 1d12h' 'gpu_type = a100'
+	gslot config cluster.hpc.kind slurm
+	prints '#SBATCH --partition=batch #SBATCH --account=lab #SBATCH --nodes=1 #SBATCH --gres=gpu:a100:2 #SBATCH --cpus-per-task=8 #SBATCH --mem=32G #SBATCH --time=36:00:00 #SBATCH --no-requeue #SBATCH --ignore-pbs' \
+		directives --on hpc -g 2 true
+	gslot config cluster.hpc.kind torque
+	prints '#PBS -q small #PBS -A lab #PBS -l nodes=1:ppn=2:gpus=1:a100,mem=1536mb #PBS -l walltime=00:01:30 #PBS -j oe #PBS -r n' \
+		directives --on hpc --queue small --cpus 2 --host-mem 1.5G -t 90s true
+	use_pbs pbspro
+	prints '#PBS -l select=1:ncpus=1:ngpus=2 #PBS -j oe #PBS -r n' directives --on pbs -g 2 true
+	prints 0 pbs_calls qsub
+}
+
+@test "a job gets its folder, environment, modules and set-up, and a private record" {
+	use_pbs torque
+	mkdir bin
+	printf '#!/bin/sh\necho "$*" >loaded\n' >bin/module
+	chmod +x bin/module
+	echo 'false; export SOURCED=yes' >settings.sh
+	profile 'modules = cuda/12.1 gcc' 'setup = source settings.sh' 'setup = export LD_LIBRARY_PATH=/opt/x:$LD_LIBRARY_PATH'
+	id=$(PATH=$PWD/bin:$PATH TOKEN=secret CUDA_VISIBLE_DEVICES=7 gslot add --on hpc -g 2 -c \
+		'echo $PWD $TOKEN $SOURCED $CUDA_VISIBLE_DEVICES $GSLOT_JOB_ID.$GSLOT_ATTEMPT $LD_LIBRARY_PATH')
+	ends_as "$id" succeeded null 0
+	prints "$PWD secret yes 1,0 $id.1 /opt/x:$LD_LIBRARY_PATH" gslot log "$id"
+	prints 'load cuda/12.1 gcc' cat loaded
+	record=$(job_field "$id" log).env
+	grep -qx TOKEN=secret "$record"
+	prints 600 stat -c %a "$record"
+	run -1 grep -l secret "$STANDIN_PBS"/*.{job,script}
+	gslot rm "$id"
+	[[ ! -e $record ]]
+
+	rm settings.sh
+	id=$(PATH=$PWD/bin:$PATH gslot add --on hpc touch ran)
+	ends_as "$id" failed start 1
+	has_field "$id" detail '*settings.sh: No such file*'
+	[[ ! -e ran ]]
+}
+
+@test "an old Torque file runs on an old Torque, with the GPUs of PBS_GPUFILE" {
+	use_pbs torque old
+	write_torque_file old.pbs
+	id=$(gslot add --on pbs --script old.pbs word)
+	ends_as "$id" succeeded null 0
+	prints "$PWD 0 1 word" gslot log "$id"
+}
+
+@test "an old Torque file is translated for PBS Pro" {
+	use_pbs pbspro
+	write_torque_file old.pbs
+	id=$(gslot add --on pbs --script old.pbs word)
+	ends_as "$id" succeeded null 0
+	prints "$PWD  word" gslot log "$id"
+	run -0 qstat -x -f "$(job_field "$id" cluster_id)"
+	[[ $output == *'select = 1:ncpus=2:ngpus=2'* && $output == *'walltime = 2399:59:59'* ]]
+}
+
+@test "text stays text" {
+	use_pbs pbspro
+	keeps_text_as_text
+}
+
+@test "a retry is a new submission with a log of its own" {
+	use_pbs torque
+	id=$(gslot add --on hpc --retries 1 -c 'echo attempt $GSLOT_ATTEMPT; ((GSLOT_ATTEMPT > 2))')
+	ends_as "$id" failed exit 1
+	gslot retry "$id"
+	prints 'attempt 3' gslot log -f "$id"
+	ends_as "$id" succeeded null 0
+	prints 'attempt 1' gslot log --attempt 1 "$id"
+	prints 3 pbs_calls qsub
+}
+
+@test "a waiting job shows the scheduler's reason, and can be held, changed and cancelled" {
+	use_pbs pbspro
+	id=$(gslot add --on hpc -g 8 printenv GSLOT_ATTEMPT)
+	eventually has_field "$id" detail '*Can Never Run*ngpus (R: 8 A: 2 T: 2)'
+	has_field "$id" reason cluster
+	gslot hold "$id"
+	has_state "$id" held
+	eventually prints '' unfinished_at_pbs
+	gslot release "$id"
+	eventually has_field "$id" cluster_id 1.head
+	gslot set -g 1 "$id"
+	ends_as "$id" succeeded null 0
+	prints 1 gslot log "$id"
+
+	id=$(gslot add --on hpc -g 8 true)
+	await_submission "$id"
+	gslot cancel "$id"
+	await_state "$id" cancelled
+	prints 3 pbs_calls qdel
+}
+
+@test "jobs are settled after PBS has forgotten them, with no daemon meanwhile" {
+	use_pbs pbspro forgetful busy
+	gslot add --on hpc -c 'exit 3'
+	gslot add --on hpc -t 1s sleep 600
+	gslot add --on hpc -c 'kill -KILL $PPID'
+	gslot add --on hpc --after-any 1-3 true
+	await_submission 3
+	kill_daemon
+	pbs_is_not busy
+	qrun
+	eventually prints '' unfinished_at_pbs
+	ends_as 1 failed exit 3
+	await_state 2 failed
+	has_field 2 reason timeout
+	ends_as 3 failed lost null
+	ends_as 4 succeeded null 0
+	prints 4 pbs_calls qsub
+}
+
+@test "no more than max_submitted are in the cluster's queue, highest priority first" {
+	use_pbs torque busy
+	profile 'max_submitted = 2'
+	gslot add --on hpc --sweep n=1..3 -c 'true {n}'
+	urgent=$(gslot add --on hpc -p 1 true)
+	await_submission 2
+	has_field 3 reason limit
+	pbs_is_not busy
+	qrun
+	gslot wait
+	has_field "$urgent" cluster_id 2.head
+	prints 2 cat "$STANDIN_PBS/most"
+}
+
+@test "a full queue and a server that is away are waited out, and a final error is shown" {
+	use_pbs pbspro down
+	echo 0 >"$STANDIN_PBS/limit"
+	id=$(gslot add --on hpc true)
+	eventually has_field "$id" detail '*cannot connect to server*'
+	pbs_is_not down
+	eventually has_field "$id" detail '*would exceed*'
+	rm "$STANDIN_PBS/limit"
+	ends_as "$id" succeeded null 0
+
+	id=$(gslot add --on hpc --queue nosuch true)
+	ends_as "$id" failed start null
+	has_field "$id" detail 'qsub: Unknown queue'
+}
+
+@test "a submission that timed out, or was cut by a crash, is not sent twice" {
+	use_pbs torque busy lose-reply
+	await_submission "$(gslot add --on hpc true)"
+	pbs_is hang-qsub
+	id=$(gslot add --on hpc true)
+	eventually test -e "$STANDIN_PBS/1.job"
+
+	ends_as "$(gslot add true)" succeeded null 0 # The hung qsub stalls no local job.
+	agent=$(pgrep -P "$(daemon_pid)" -f _cluster)
+	kill_daemon
+	kill -KILL "$agent"
+	pbs_is_not hang-qsub
+	eventually has_field "$id" cluster_id 1.head
+	qrun
+	gslot wait
+	prints 2 pbs_calls qsub
+}
+
+@test "a failed query loses no job" {
+	use_pbs torque busy
+	id=$(gslot add --on hpc true)
+	await_submission "$id"
+	pbs_is down
+	eventually has_field "$id" detail '*cannot connect to server*'
+	has_state "$id" queued
+	pbs_is_not down
+	qrun
+	ends_as "$id" succeeded null 0
+}
