@@ -10,7 +10,7 @@
 #define LEDGER_VERSION 1
 
 #define MOST_CLAIMS 1024
-#define MOST_HOLDERS 8
+#define MOST_HOLDERS 32
 #define MOST_WANTS 32
 #define MOST_GPUS 64
 #define MOST_MIB (INT64_C(1) << 30)

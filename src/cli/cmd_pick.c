@@ -115,12 +115,10 @@ static void print_exports(const struct launch *launch)
 	print_export(PICKED_VARIABLE, env_get(&env, "CUDA_VISIBLE_DEVICES"));
 }
 
-static void print_choice(const struct invocation *invocation, struct launch *launch,
+static void print_choice(const struct invocation *invocation, const struct launch *launch,
                          const struct machine *machine)
 {
 	if (has_option(invocation, "export")) {
-		vector_each (gpu, &machine->gpus)
-			launch->export_uuids |= gpu->reading.fault != NULL;
 		print_exports(launch);
 	} else if (has_option(invocation, "json")) {
 		json_t *gpus = json_array();
@@ -177,6 +175,7 @@ static int pick(const struct invocation *invocation, int stop_fd)
 	struct picker *picker = picker_new(&terms);
 	int status = await_pick(picker, &placement);
 	if (status == EXIT_OK) {
+		launch.export_uuids = reading_numbering_is_doubtful(picker_reading(picker));
 		launch.spec.request = request_copy(terms.request);
 		vector_each (grant, &placement.gpus)
 			vector_push(&launch.gpus, grant_copy(grant));

@@ -119,15 +119,6 @@ bool outcome_undo(struct daemon *daemon, const struct job *job, struct error *er
 	return txn_commit(daemon, err);
 }
 
-/* With a card lost or hidden, CUDA may number the others differently from NVML. */
-static bool numbering_is_doubtful(const struct reading *reading)
-{
-	vector_each (gpu, &reading->gpus)
-		if (gpu->fault && gpu->total_mib == UNKNOWN)
-			return true;
-	return false;
-}
-
 bool outcome_describe_launch(struct daemon *daemon, const struct job *job, struct launch *launch)
 {
 	launch_clear(launch);
@@ -138,7 +129,7 @@ bool outcome_describe_launch(struct daemon *daemon, const struct job *job, struc
 	launch->log = xstrdup(job->log);
 	vector_each (grant, &job->last.gpus)
 		vector_push(&launch->gpus, grant_copy(grant));
-	launch->export_uuids = numbering_is_doubtful(&daemon->readings.latest);
+	launch->export_uuids = reading_numbering_is_doubtful(&daemon->readings.latest);
 	launch->port = job->last.port;
 	launch->grace = job->spec.kind == KIND_LOOP ? NEVER : daemon->settings.grace;
 	launch->linger = daemon->settings.linger;

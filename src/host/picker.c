@@ -74,6 +74,11 @@ const struct machine *picker_machine(const struct picker *picker)
 	return &picker->machine;
 }
 
+const struct reading *picker_reading(const struct picker *picker)
+{
+	return &picker->reading;
+}
+
 /* False if told to stop. */
 static bool await_input(const struct picker *picker, int fd, int64_t deadline)
 {

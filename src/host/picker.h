@@ -33,3 +33,4 @@ enum pick_state picker_try(struct picker *picker, struct placement *placement, s
 
 /* The GPUs as they were just before the latest try. */
 const struct machine *picker_machine(const struct picker *picker);
+const struct reading *picker_reading(const struct picker *picker);

@@ -22,3 +22,11 @@ DEFINE_SCHEMA(gpu_reading, FIELD(gpu_reading, index), FIELD(gpu_reading, uuid),
 DEFINE_SCHEMA(reading, FIELD_ENUM(reading, driver, driver_words), FIELD(reading, fault),
               FIELD(reading, starting), FIELD(reading, driver_version),
               FIELD_UNKNOWN(reading, cuda_version), FIELD_LIST(reading, gpus, gpu_reading));
+
+bool reading_numbering_is_doubtful(const struct reading *reading)
+{
+	vector_each (gpu, &reading->gpus)
+		if (gpu->fault && gpu->total_mib == UNKNOWN)
+			return true;
+	return false;
+}

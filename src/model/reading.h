@@ -67,3 +67,6 @@ struct reading {
 };
 
 DECLARE_RECORD(reading);
+
+/* With a card lost or hidden, CUDA may number the others differently from NVML. */
+bool reading_numbering_is_doubtful(const struct reading *reading);
