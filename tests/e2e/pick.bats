@@ -66,6 +66,11 @@ ledgers() {
 	CUDA_VISIBLE_DEVICES=1 run -124 gslot pick --max-wait 0
 }
 
+@test "--export names the GPU by UUID while another is lost" {
+	standin-gpu set 0 lost
+	[[ $(gslot pick --export) == *"CUDA_VISIBLE_DEVICES=$(standin-gpu uuid 1);"* ]]
+}
+
 @test "--export prints false however it fails" {
 	for options in '-g 9' '-g 0' '-m 99G' '-m auto' '--lease 2d' '--max-wait 5' --bogus extra; do
 		# shellcheck disable=SC2086 # One word for each.

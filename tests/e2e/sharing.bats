@@ -1,0 +1,270 @@
+# Several users' queues on one machine. Under root they have uids of their own.
+load helpers
+
+setup() {
+	common_setup
+	NEXT_UID=61001
+	USERS_DIFFER=
+	if ((EUID == 0)) && setpriv --reuid $NEXT_UID --regid $NEXT_UID --clear-groups true 2>/dev/null; then
+		run_gslot_as_the_queues_owner
+	fi
+}
+
+# The build may lie where other users cannot go, so they get a copy.
+run_gslot_as_the_queues_owner() {
+	local bin=$TEST_ROOT/bin
+	mkdir -p "$bin/real"
+	cp -L "$STANDIN"/{*.so.1,standin-train} "$bin"
+	cp "$GSLOT_BUILD/gslot" "$bin/real"
+	cat >"$bin/gslot" <<-'EOF'
+		#!/bin/sh
+		[ -f "$GSLOT_HOME.uid" ] && read -r uid <"$GSLOT_HOME.uid" || uid=0
+		exec setpriv --reuid "$uid" --regid "$uid" --clear-groups "$TEST_ROOT/bin/real/gslot" "$@"
+	EOF
+	chmod -R 755 "$bin"
+	PATH=$bin:$PATH
+	LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$bin
+	USERS_DIFFER=yes
+}
+
+# as NAME: later commands are this user's. Sets USER_ID.
+as() {
+	use_queue "$1"
+	USER_ID=$EUID
+	[[ -n $USERS_DIFFER ]] || return 0
+	if [[ ! -f $GSLOT_HOME.uid ]]; then
+		echo "$NEXT_UID" >"$GSLOT_HOME.uid"
+		chown -R $((NEXT_UID++)) "$GSLOT_HOME" "$GSLOT_SOCKET_DIR"
+	fi
+	USER_ID=$(<"$GSLOT_HOME.uid")
+	chmod 666 "$STANDIN_GPU_STATE"
+}
+
+needs_real_users() {
+	[[ -n $USERS_DIFFER ]] || skip "only root can be several users"
+}
+
+# start_until FILE [OPTION]...: runs a job that has no process on its GPU. Sets id.
+start_until() {
+	id=$(gslot add "${@:2}" sh -c "until [ -e $1 ]; do sleep 0.05; done")
+	await_state "$id" running
+}
+
+waits_for() {
+	eventually prints "$2" job_field "$1" reason || fail "$(gslot show --json "$1")"
+}
+
+ledgers_say() {
+	grep -qs "$1" "$GSLOT_CLAIMS_DIR"/gslot-claims-"$USER_ID"*/*.json
+}
+
+# race COUNT LINE [OPTION]...: three users each queue that many jobs, and all begin at once.
+race() {
+	local user
+	yes "$2" | head -n "$1" >list
+	for user in alice bob carol; do
+		as $user
+		gslot pause
+		gslot add "${@:3}" -f list >/dev/null
+	done
+	for user in alice bob carol; do
+		as $user
+		gslot resume 3>&- &
+	done
+	for user in alice bob carol; do
+		as $user
+		gslot wait --timeout 2m
+	done
+}
+
+@test "racing queues never give away the same GPU, though their jobs allocate late" {
+	use_gpus 3
+	race 10 'standin-train --delay 0.02 --duration 0.03'
+	standin-gpu check
+	[ "$(standin-gpu count most-processes)" = 1 ]
+}
+
+@test "racing queues never give away the same memory" {
+	use_gpus 2
+	race 8 'standin-train --delay 0.02 --duration 0.1 --mem 4000' --gpu-mem 4000M --share
+	[ "$(standin-gpu count ooms)" = 0 ]
+	[ "$(standin-gpu count most-processes)" = 2 ]
+}
+
+@test "another's claim is named, and tells nothing of the job" {
+	use_gpus 1
+	as alice
+	SECRET_TOKEN=swordfish start_until swordfish-done -n swordfish
+	local alice=$USER_ID
+	run -1 grep -r swordfish "$GSLOT_CLAIMS_DIR"
+	as bob
+	[ "$(gslot gpus --json | jq -c '.[0] | [.state, .claims[0].job]')" = '["claimed",1]' ]
+	gslot add true
+	waits_for 1 gpus
+	[[ $(job_field 1 detail) == *"claimed by job 1 of "* ]]
+	[[ -z $USERS_DIFFER || $(job_field 1 detail) == *"uid $alice"* ]]
+	touch swordfish-done
+	await_state 1 succeeded
+}
+
+@test "users share a GPU only if both gave a size and the second asks to" {
+	needs_real_users
+	use_gpus 1
+	as alice
+	start_until end -m 2G
+	as bob
+	gslot add -m 2G true
+	gslot add --share true
+	gslot add -m 2G --share true
+	await_state 3 succeeded
+	waits_for 1 gpus
+	waits_for 2 gpus
+}
+
+@test "a claim outlives its daemon, and dies with its job" {
+	use_gpus 1
+	as alice
+	start_until end
+	local daemon
+	daemon=$(daemon_pid)
+	kill -KILL "$daemon"
+	eventually is_gone "$daemon"
+	as bob
+	gslot add true
+	waits_for 1 gpus
+	touch end
+	await_state 1 succeeded
+}
+
+@test "a latecomer gets every other turn" {
+	use_gpus 1
+	as alice
+	start_until end
+	yes 'echo alice >>order' | head -n 6 >list
+	gslot add -f list
+	eventually ledgers_say wants
+	as bob
+	gslot add -c 'echo bob >>order'
+	gslot add -c 'echo bob >>order'
+	waits_for 2 gpus
+	install -m 666 /dev/null order
+	touch end
+	gslot wait
+	as alice
+	gslot wait
+	[ "$(xargs <order)" = "bob alice bob alice alice alice alice alice" ]
+}
+
+@test "pick takes its turn among the queues" {
+	use_gpus 1
+	as alice
+	start_until end
+	gslot add true
+	as bob
+	gslot pick --lease 1h >choice 2>notes 3>&- &
+	local pid=$!
+	eventually ledgers_say wants
+	touch end
+	wait "$pid"
+	[ "$(<choice)" = 0 ]
+	as alice
+	eventually prints "GPU 0 is claimed by a pick" eval 'job_field 2 detail | cut -c -26'
+}
+
+@test "packed jobs make way for someone who holds nothing" {
+	use_gpus 1
+	as alice
+	start_until end -m 1G
+	as bob
+	gslot add true
+	waits_for 1 gpus
+	as alice
+	gslot add -m 1G true
+	waits_for 2 turn
+	touch end
+	await_state 2 succeeded
+	as bob
+	has_state 1 succeeded
+}
+
+@test "a stopped queue is passed over" {
+	use_gpus 1
+	as alice
+	start_until end
+	gslot add true
+	as bob
+	gslot add true
+	waits_for 1 gpus
+	local daemon
+	daemon=$(daemon_pid)
+	kill -STOP "$daemon"
+	touch end
+	as alice
+	await_state 2 succeeded
+	kill -CONT "$daemon"
+	as bob
+	await_state 1 succeeded
+}
+
+@test "a broken neighbour's files, and a name that is taken, hold nobody up" {
+	use_gpus 1
+	as alice
+	local folder=$GSLOT_CLAIMS_DIR/gslot-claims-1
+	mkdir "$folder" "$folder/folder.json"
+	mkfifo "$folder/fifo.json" "$GSLOT_CLAIMS_DIR/gslot-claims-$USER_ID"
+	ln -s /dev/zero "$folder/endless.json"
+	truncate -s 20G "$folder/huge.json"
+	head -c 3000 /dev/urandom >"$folder/noise.json"
+	head -c 100000 /dev/zero | tr '\0' '[' >"$folder/deep.json"
+	printf '{"version":1,"boot_id":"%s","ledger":{"claims":[{"gpu":"%s","until":%s}]}}' \
+		"$(</proc/sys/kernel/random/boot_id)" "$(standin-gpu uuid 0)" 999999999999999 >"$folder/forever.json"
+	start_until end
+	as bob
+	run -124 gslot pick --max-wait 0
+	[[ $output == *"claimed by job 1"* ]]
+}
+
+@test "a claim cannot pass for another user's, or live by their process" {
+	needs_real_users
+	use_gpus 1
+	as alice
+	start_until end
+	kill -STOP "$(daemon_pid)"
+	eventually ledgers_say holders
+	local folder=$GSLOT_CLAIMS_DIR/gslot-claims-$USER_ID
+	as bob
+	run -124 gslot pick --max-wait 0 --lease 0
+	chown -R 61999 "$folder"
+	eventually gslot pick --max-wait 0 --lease 0
+	as alice
+	rm "$GSLOT_SOCKET_DIR"/* # Teardown need not ask a stopped daemon.
+}
+
+@test "a claim holds for those who cannot see its processes" {
+	needs_real_users
+	# Before Linux 5.8, hidepid on one mount would hide processes on the whole machine.
+	printf '%s\n' 5.8 "$(uname -r)" | sort -CV || skip "this kernel is too old"
+	local hidepid=(unshare --mount sh -c 'mount -t proc -o hidepid=2 proc /proc && exec "$@"' sh)
+	local container=(unshare --pid --fork --mount-proc)
+	"${hidepid[@]}" true && "${container[@]}" true || skip "namespaces cannot be made here"
+	use_gpus 1
+	as alice
+	start_until end
+	eventually eval '! ledgers_say until'
+	as bob
+	run -124 "${hidepid[@]}" gslot pick --max-wait 0
+	run -124 "${container[@]}" gslot pick --max-wait 0
+	touch end
+	"${hidepid[@]}" gslot pick --max-wait 30s --lease 0
+	"${container[@]}" gslot pick --max-wait 30s --lease 0
+}
+
+@test "what a cleaner of /tmp removes is put back" {
+	use_gpus 1
+	as alice
+	start_until end
+	eventually rm -r "$GSLOT_CLAIMS_DIR"/gslot-claims-*
+	eventually ledgers_say holders
+	as bob
+	run -124 gslot pick --max-wait 0
+}
