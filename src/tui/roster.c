@@ -6,7 +6,9 @@
 #include <string.h>
 
 #define FIRST_DEPTH 40
-#define MOST_DEPTH 1000
+#define MOST_WAITING 600
+#define MOST_ENDED 200
+#define REST_PER_JOB 8 /* Between routine refreshes, so that a long roster costs no more. */
 #define LOOK_AHEAD 20
 #define RETRY_INTERVAL (5 * SECONDS) /* For a daemon that will not start. */
 
@@ -93,8 +95,8 @@ void roster_refresh(struct roster *roster, int64_t patience)
 		return;
 	bool searching = roster->filter.length > 0;
 	struct overview_query query = {
-		.most_waiting = searching ? MOST_DEPTH : roster->waiting_depth,
-		.most_ended = searching ? MOST_DEPTH : roster->ended_depth,
+		.most_waiting = searching ? MOST_WAITING : roster->waiting_depth,
+		.most_ended = searching ? MOST_ENDED : roster->ended_depth,
 	};
 	struct error err;
 	roster->asked_at = clock_boot();
@@ -103,6 +105,13 @@ void roster_refresh(struct roster *roster, int64_t patience)
 		take_answer(roster, patience);
 	else
 		replace_text(&roster->problem, xstrdup(err.message));
+}
+
+bool roster_is_due(const struct roster *roster)
+{
+	const struct overview *overview = &roster->overview;
+	int64_t listed = (int64_t)(overview->waiting.count + overview->ended.count);
+	return roster->fetch || clock_boot() - roster->asked_at >= listed * REST_PER_JOB;
 }
 
 void roster_filter(struct roster *roster)
@@ -116,11 +125,11 @@ void roster_filter(struct roster *roster)
 }
 
 /* Whether more is wanted of a list of `count` jobs that ends at `end` among the rows. */
-static bool deepen(int *depth, size_t count, size_t end, int cursor)
+static bool deepen(int *depth, int most, size_t count, size_t end, int cursor)
 {
-	if ((int)count < *depth || *depth == MOST_DEPTH || abs((int)end - cursor) > LOOK_AHEAD)
+	if ((int)count < *depth || *depth == most || abs((int)end - cursor) > LOOK_AHEAD)
 		return false;
-	*depth = MIN(*depth * 2, MOST_DEPTH);
+	*depth = MIN(*depth * 2, most);
 	return true;
 }
 
@@ -133,10 +142,10 @@ void roster_move(struct roster *roster, int rows)
 		return;
 	const struct overview *overview = &roster->overview;
 	size_t unfinished = overview->running.count + overview->waiting.count;
-	if (job_has_ended(job) ? deepen(&roster->ended_depth, overview->ended.count,
+	if (job_has_ended(job) ? deepen(&roster->ended_depth, MOST_ENDED, overview->ended.count,
 	                                roster->rows.count, roster->cursor)
-	                       : deepen(&roster->waiting_depth, overview->waiting.count, unfinished,
-	                                roster->cursor))
+	                       : deepen(&roster->waiting_depth, MOST_WAITING,
+	                                overview->waiting.count, unfinished, roster->cursor))
 		roster_refresh(roster, KEY_PATIENCE);
 }
 

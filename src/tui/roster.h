@@ -33,6 +33,9 @@ void roster_refresh(struct roster *roster, int64_t patience);
 /* For what a key has asked, as opposed to what the clock has. */
 #define KEY_PATIENCE (3 * SECONDS)
 
+/* Whether a routine refresh can be afforded yet. */
+bool roster_is_due(const struct roster *roster);
+
 /* Call after changing the filter. */
 void roster_filter(struct roster *roster);
 

@@ -37,7 +37,8 @@ static void tick(struct loop *loop, int64_t now)
 {
 	lookout_request(loop->lookout);
 	loop->asked_at = MIN(loop->asked_at, now);
-	top_refresh(&loop->top, TICK_PATIENCE);
+	if (roster_is_due(&loop->top.roster))
+		top_refresh(&loop->top, TICK_PATIENCE);
 	loop->next_tick = MAX(now + loop->interval, clock_boot() + loop->interval / 2);
 	loop->next_frame = MIN(loop->next_frame, now + TICK_PATIENCE);
 }

@@ -225,12 +225,12 @@ static void add_outcome(struct line *line, const struct attempt *attempt, int64_
 	const struct result *result = &attempt->result;
 	enum job_state state = attempt_state(attempt);
 	line_add(line, state_style(state), job_state_words[state]);
-	if (result->reason != REASON_NONE && result->reason != REASON_EXIT)
+	if (result->reason != REASON_NONE)
 		line_printf(line, STYLE_DIM, " (%s)", reason_words[result->reason]);
 	if (attempt->started_at)
 		line_printf(line, STYLE_PLAIN, " %s %s", state == JOB_RUNNING ? "for" : "after",
 		            format_duration(attempt_run_time(attempt, now)).text);
-	if (result->exit_code > 0)
+	if (result->exit_code > 0 && result->reason != REASON_EXIT) /* Else its detail has it. */
 		line_printf(and_then(line), STYLE_PLAIN, "exit code %d", result->exit_code);
 	if (result->signal)
 		line_printf(and_then(line), STYLE_PLAIN, "signal %d", result->signal);

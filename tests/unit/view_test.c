@@ -1,6 +1,8 @@
 #include "base/clock.h"
+#include "base/fs.h"
 #include "base/text.h"
 #include "base/utf8.h"
+#include "logs/tail.h"
 #include "view/csv.h"
 #include "view/jobs.h"
 #include "view/public.h"
@@ -9,6 +11,7 @@
 
 #include <setjmp.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -164,6 +167,22 @@ static void a_bar_is_neither_empty_nor_full_too_soon(void **state)
 	assert_lines(&lines, "#....\n####.\n.....\n##x...\n");
 }
 
+static void a_silent_job_says_for_how_long(void **state)
+{
+	(void)state;
+	LOCAL(job, job);
+	job.state = JOB_RUNNING;
+	job.log = xstrdup("/tmp/gslot-view-test.XXXXXX");
+	cleanup_close int fd = mkstemp(job.log);
+	assert_true(fd_write_all(fd, "step 1\rstep 2\n", 14));
+	int64_t written_at = log_written_at(job.log);
+	struct lines lines = { 0 };
+	add_job_note(vector_add(&lines), &job, written_at + 59 * SECONDS);
+	add_job_note(vector_add(&lines), &job, written_at + 90 * MINUTES);
+	unlink(job.log);
+	assert_lines(&lines, "step 2\nsilent 1h30m | step 2\n");
+}
+
 static void unknown_figures_are_null(void **state)
 {
 	(void)state;
@@ -226,6 +245,7 @@ int main(void)
 		cmocka_unit_test(no_row_is_wider_than_asked),
 		cmocka_unit_test(wrapping_breaks_at_spaces_or_between_characters),
 		cmocka_unit_test(a_bar_is_neither_empty_nor_full_too_soon),
+		cmocka_unit_test(a_silent_job_says_for_how_long),
 		cmocka_unit_test(unknown_figures_are_null),
 		cmocka_unit_test(csv_cells_stay_text),
 	};
