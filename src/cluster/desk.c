@@ -224,8 +224,10 @@ static void review(struct desk *desk)
 		struct stay *stay = *each;
 		bool had_ended = stay_has_ended(stay);
 		stay_review(stay);
-		if (stay_has_ended(stay) && !had_ended) /* That may have made room. */
-			desk->submissions.delay = MIN(desk->submissions.delay, desk->poll);
+		if (stay_has_ended(stay) && !had_ended) { /* That may have made room. */
+			desk->submissions.failing = false;
+			pace_hurry(&desk->submissions, desk->poll);
+		}
 		if (!stay_has_ended(stay) && stay->trail.ended_at)
 			await_end(desk, stay);
 	}

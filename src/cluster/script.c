@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "cluster/profile.h"
 #include "cluster/spool.h"
+#include "intake/prelude.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -179,16 +180,11 @@ static void add_environment(struct buffer *out, const struct launch *launch,
 	buffer_printf(out, "export %s=$PWD\n", dialect->folder_variable);
 }
 
-/* `conda activate` needs conda's shell function, which only interactive shells define. */
-static void add_conda(struct buffer *out, const struct strings *env)
+/* Activating an environment takes a shell function, which only interactive shells define. */
+static unsigned preludes_for(const char *setup)
 {
-	const char *program = env_get(env, "CONDA_EXE");
-	if (!program)
-		return;
-	cleanup_free char *folder = path_folder(program);
-	cleanup_free char *root = path_folder(folder);
-	cleanup_free char *hook = path_join(root, "etc/profile.d/conda.sh");
-	add_line(out, "source ", hook, "");
+	return (strstr(setup, "conda activate") ? PRELUDE_CONDA : 0u) |
+	       (strstr(setup, "mamba activate") ? PRELUDE_MAMBA : 0u);
 }
 
 static void add_setup(struct buffer *out, const struct order *order)
@@ -199,17 +195,15 @@ static void add_setup(struct buffer *out, const struct order *order)
 	if (!modules.count && !profile->setup)
 		return;
 
+	buffer_add(out, "\n# The profile's set-up. A line that fails ends the job.\n");
+	prelude_add(out, profile->setup ? preludes_for(profile->setup) : 0, NULL, "\n");
 	/* set -e would also stop at what fails harmlessly inside a sourced file. */
-	buffer_add(out, "\n# The profile's set-up. A line that fails ends the job.\n"
-	                "trap '((${#BASH_SOURCE[@]} > 1)) || exit 1' ERR\n");
+	buffer_add(out, "trap '((${#BASH_SOURCE[@]} > 1)) || exit 1' ERR\n");
 	if (modules.count) {
 		buffer_add(out, "module load");
 		add_words(out, &modules);
 		buffer_add_char(out, '\n');
 	}
-	if (profile->setup && strstr(profile->setup, "conda activate") &&
-	    !strstr(profile->setup, "conda.sh"))
-		add_conda(out, &order->launch.context.env);
 	if (profile->setup)
 		buffer_printf(out, "%s\n", profile->setup);
 	buffer_add(out, "trap - ERR\n");

@@ -41,7 +41,8 @@ static void lint_parameter(struct intake *intake, struct scope *scope, const str
 		problem(intake, mark->line,
 		        "the shell, not the program, would expand %.*s; put the argument in single quotes",
 		        SPAN_ARGS(mark->span));
-	else if (is_bare && is_unset)
+	else if (is_bare && is_unset &&
+	         !intake->options->spec.destination.cluster) /* It sets its own. */
 		warning(intake, mark->line, "%.*s is not set, or not exported, and will be empty",
 		        SPAN_ARGS(mark->name));
 }

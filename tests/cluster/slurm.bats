@@ -7,7 +7,7 @@ load helpers
 setup_file() {
 	SANDBOX=$(mktemp -d /tmp/gslot-slurm.XXXXXX)
 	export SANDBOX
-	SLURM_SANDBOX_CONF=$'SchedulerParameters=batch_sched_delay=0,sched_min_interval=0\nMinJobAge=2' \
+	SLURM_SANDBOX_CONF=$'SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,bf_interval=1\nMinJobAge=2' \
 		"$CLUSTER_TESTS/slurm-sandbox" up "$SANDBOX" 3>&-
 }
 

@@ -53,11 +53,15 @@ directives() {
 	printf '#!/bin/sh\necho "$*" >loaded\n' >bin/module
 	chmod +x bin/module
 	echo 'false; export SOURCED=yes' >settings.sh
+	mkdir -p conda/etc/profile.d
+	echo 'conda() { export ACTIVE=$2; }' >conda/etc/profile.d/conda.sh
+	export CONDA_EXE=$PWD/conda/bin/conda
+	profile 'setup = conda activate train'
 	profile 'modules = cuda/12.1 gcc' 'setup = source settings.sh' 'setup = export LD_LIBRARY_PATH=/opt/x:$LD_LIBRARY_PATH'
 	id=$(PATH=$PWD/bin:$PATH TOKEN=secret CUDA_VISIBLE_DEVICES=7 gslot add --on hpc -g 2 -c \
-		'echo $PWD $TOKEN $SOURCED $CUDA_VISIBLE_DEVICES $GSLOT_JOB_ID.$GSLOT_ATTEMPT $LD_LIBRARY_PATH')
+		'echo $PWD $TOKEN $ACTIVE $SOURCED $CUDA_VISIBLE_DEVICES $GSLOT_JOB_ID.$GSLOT_ATTEMPT $LD_LIBRARY_PATH')
 	ends_as "$id" succeeded null 0
-	prints "$PWD secret yes 1,0 $id.1 /opt/x:$LD_LIBRARY_PATH" gslot log "$id"
+	prints "$PWD secret train yes 1,0 $id.1 /opt/x:$LD_LIBRARY_PATH" gslot log "$id"
 	prints 'load cuda/12.1 gcc' cat loaded
 	record=$(job_field "$id" log).env
 	grep -qx TOKEN=secret "$record"
@@ -192,6 +196,16 @@ directives() {
 	qrun
 	gslot wait
 	prints 2 pbs_calls qsub
+}
+
+@test "quick failures take the rest of a batch out of the cluster's queue" {
+	use_pbs torque busy
+	gslot config fail_fast 1
+	await_submission "$(gslot add --on hpc -b lot true)"
+	gslot add --on hpc -b lot --queue nosuch true
+	await_state 1 held
+	eventually has_field 1 attempts 0
+	prints '' unfinished_at_pbs
 }
 
 @test "a failed query loses no job" {
