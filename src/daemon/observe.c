@@ -20,8 +20,7 @@ static void ask_if_wanted(struct readings *readings)
 {
 	if (readings->asked > readings->received || readings->wanted <= readings->received)
 		return;
-	sampler_request(readings->sampler, readings->for_display);
-	readings->for_display = false;
+	sampler_request(readings->sampler, clock_boot() < readings->display_until);
 	readings->asked++;
 	readings->asked_at = clock_boot();
 }
@@ -30,7 +29,8 @@ int64_t observe_ask(struct daemon *daemon, bool for_display)
 {
 	struct readings *readings = &daemon->readings;
 	readings->wanted = readings->asked + 1;
-	readings->for_display = readings->for_display || for_display;
+	if (for_display)
+		readings->display_until = clock_boot() + READING_PATIENCE;
 	ask_if_wanted(readings);
 	return readings->wanted;
 }

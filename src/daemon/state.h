@@ -45,8 +45,8 @@ struct readings {
 	struct reading latest;
 	struct reading inventory; /* The last one from a driver that answered; it is stored. */
 	int64_t asked, received;
-	int64_t wanted;   /* The highest number that anyone waits for. */
-	bool for_display; /* And whether they want all its figures. */
+	int64_t wanted;        /* The highest number that anyone waits for. */
+	int64_t display_until; /* Until then, someone may be waiting to see all their figures. */
 	int64_t asked_at;
 	bool fresh; /* `latest` arrived on this turn. */
 };
