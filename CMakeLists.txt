@@ -4,6 +4,7 @@ project(gslot VERSION 0.1.0 LANGUAGES C)
 option(GSLOT_TESTS "Build the tests and the stand-in driver" ON)
 option(GSLOT_WERROR "Treat warnings as errors" OFF)
 option(GSLOT_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(GSLOT_FUZZ "Build the libFuzzer targets, with clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
@@ -57,6 +58,10 @@ add_dependencies(programs gslot)
 
 if(EXISTS ${CMAKE_SOURCE_DIR}/src/cap/CMakeLists.txt)
   add_subdirectory(src/cap)
+endif()
+
+if(GSLOT_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()
 
 if(GSLOT_TESTS)

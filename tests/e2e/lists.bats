@@ -1,0 +1,161 @@
+# Lists, sweeps and scripts, beyond the sample files.
+# shellcheck disable=SC2016 # The jobs' own shells expand these.
+load helpers
+
+planned() {
+	gslot add --dry-run --json "${@:2}" | jq -cr "map($1) | join(\"|\")"
+}
+
+refused() {
+	run -2 gslot add "${@:2}"
+	[[ $output == *"$1"* ]]
+}
+
+# Refuses under a memory cap. ASan reserves more address space than any cap allows.
+refused_lightly() {
+	(ulimit -v 262144 && gslot --version) &>/dev/null || skip "this build cannot run under a cap"
+	run -2 bash -c 'ulimit -v 262144 && exec gslot add "$@"' - "${@:2}"
+	[[ $output == *"$1"* ]]
+}
+
+@test "loops are unrolled, and each job shows its values" {
+	mkdir configs && touch configs/{a,b}.yaml
+	cat >list <<-'EOF'
+		seeds=(1 2)
+		for config in configs/*.yaml; do
+		  for seed in "${seeds[@]}"; do
+		    out=runs/$(basename $config)/$seed
+		    mkdir $out
+		    CUDA_VISIBLE_DEVICES=$((seed % 4)) touch $out/${config##*/} &
+		  done
+		done
+	EOF
+	[[ $(planned '.params | .config + .seed' -f list) == 'configs/a.yaml1|configs/a.yaml2|configs/b.yaml1|configs/b.yaml2' ]]
+	[[ ! -e runs ]]
+	gslot add --hold -f list
+	gslot release 4
+	await_state 4 succeeded
+	[[ $(find runs -type f) == runs/b.yaml/2/b.yaml && ! -e runs/a.yaml ]]
+	[[ $(planned .command -f - <<<'for ((i = 1; i < 3; i++)); do touch "x $i"; done') == "touch 'x 1'|touch 'x 2'" ]]
+}
+
+@test "other control flow is refused, every bad line at once, and nothing is run" {
+	cat >list <<-'EOF'
+		touch fine
+		while true; do touch a; done
+		for f in $(touch ran); do touch $f; done
+		train() { touch b; }
+		if [ -e x ]; then touch c; fi
+		touch (d)
+		for i in 1; do touch e; done | cat
+	EOF
+	run -2 gslot add -f list
+	[[ $(grep -o '^gslot: list:[0-9]*' <<<"$output" | cut -d: -f3 | xargs) == '2 3 4 5 6 7' ]]
+	[[ $output == *--script* && ! -e ran && $(gslot ls --json) == '[]' ]]
+}
+
+@test "a line is one job, whose settings last and whose folder does not" {
+	mkdir sub
+	printf '%s\n' 'v=1; cd sub; touch a$v; cd ..' 'touch b$v & touch c$v & sleep 99' >list
+	[[ $(planned .command -f list) == 'v=1; cd sub; touch a$v|touch b$v|touch c$v' ]]
+	gslot add -f list
+	gslot wait --timeout 5m
+	[[ -e sub/a1 && -e b1 && -e c1 ]]
+}
+
+@test "a list and a script find the files beside them" {
+	mkdir project
+	printf '%s\n' 'cd "$(dirname "$0")"' "touch \"\${BASH_SOURCE[0]##*/}.\$GSLOT_JOB_ID\" 'a\$0'" >project/run.sh
+	gslot add -f project/run.sh
+	gslot add --script project/run.sh
+	gslot wait --timeout 5m
+	[[ -e project/run.sh.1 && -e project/run.sh.2 && -e 'project/a$0' ]]
+}
+
+@test "wait is a barrier, unless it is ignored" {
+	printf '%s\n' 'standin-train --until go --exit 1 &' wait 'touch after' >list
+	[[ $(planned '.reason // "now"' --no-barriers -f list) == 'now|now' ]]
+	gslot add -f list
+	await_state 1 running
+	[[ $(job_field 2 reason) == dependency ]]
+	touch go
+	await_state 2 succeeded
+}
+
+@test "--keep-gpu-ids keeps the GPUs that lines name" {
+	printf '%s\n' 'CUDA_VISIBLE_DEVICES=3,1 printenv CUDA_VISIBLE_DEVICES >seen' >list
+	gslot add --keep-gpu-ids -f list
+	await_state 1 succeeded
+	[[ $(<seen) == 3,1 ]]
+}
+
+@test "--only-new queues what was added, and counts duplicates" {
+	printf '%s\n' 'touch a' 'for s in 1 2; do touch $s; done' 'v=1' 'touch $v' >list
+	gslot add --hold -f list
+	[[ -z $(gslot add --only-new -f list) ]]
+	printf '%s\n' 'unused=1' 'touch  a # spaced' 'for s in 0 1 2; do touch $s; done' 'v=1' 'touch $v' \
+		'touch a' 'v=2' 'touch $v' >list
+	[[ $(planned '.command + " " + .batch' --only-new -f list) == 'touch 0 list|touch a list|touch $v list' ]]
+	gslot add --hold --sweep s=1..2 touch '{s}'
+	[[ $(planned .command --only-new --sweep s=1..3 touch '{s}') == 'touch 3' ]]
+}
+
+@test "a list gives the same jobs however it was saved" {
+	printf 'touch \\\n a # 注\n\ntouch 乙' >list
+	sed 's/$/\r/' list >crlf && truncate -s -1 crlf
+	{ printf '\xef\xbb\xbf' && cat crlf; } >bom
+	{ printf '\xfe\xff' && iconv -f UTF-8 -t UTF-16BE crlf; } >utf16
+	for file in list crlf bom utf16; do
+		[[ $(planned .command -f $file) == 'touch a|touch 乙' ]]
+	done
+}
+
+@test "a sweep is a grid, and replaces only its own names" {
+	printf 'x y\r\n\r\nz\r\n' >values
+	[[ $(planned .command --sweep a=1..2 --sweep b=@values echo '{a}{b}' '${a}' '{c}') == \
+		"echo '1x y' '\${a}' '{c}'|echo 1z '\${a}' '{c}'|echo '2x y' '\${a}' '{c}'|echo 2z '\${a}' '{c}'" ]]
+	[[ $(planned .params.v --sweep 'v=[1,2],a\,b,08..10..2' echo '{v}') == '[1,2]|a,b|08|10' ]]
+	[[ $(planned '.name, .log' --sweep s=1,2 -n 'r{s}' --log '/l/{name}.{s}.{id}' echo '{s}') == 'r1|/l/r1.1.1|r2|/l/r2.2.2' ]]
+	printf '%s\n' 'touch a{s}' wait 'touch b{s}' >list
+	[[ $(planned .command --sweep s=1,2 -f list) == 'touch a1|touch a2|touch b1|touch b2' ]]
+
+	refused 'never uses {s}' --sweep s=1,2 echo '${s}'
+	refused 'never uses {s}' --sweep s=1,2 -c 'echo # {s}'
+	refused 'would not stay text' --sweep s=1,2 -c 'echo $(({s} + 1))'
+	refused 'would not stay text' --sweep s=1,2 -c 'echo `echo {s}`'
+	refused 'would not stay text' --sweep s=1,2 -c $'cat <<E\n{s}\nE'
+	refused 'as code' --sweep 's=a;b' sh -c 'echo {s}'
+	refused 'as code' --sweep 's=a;b' -c 'eval echo {s}'
+	refused 'whole numbers' --sweep s=0.1..0.5 echo '{s}'
+	refused 'two jobs would write' --sweep s=1,2 --log out echo '{s}'
+}
+
+@test "a sample is the same for a seed, however large the grid" {
+	local sweep=(--sweep a=1..1000000 --sweep b=1..1000000 --sample 3)
+	first=$(planned .command "${sweep[@]}" echo '{a}' '{b}')
+	[[ $first == echo*\|echo*\|echo* && $first == "$(planned .command "${sweep[@]}" echo '{a}' '{b}')" ]]
+	[[ $first != "$(planned .command "${sweep[@]}" --sample-seed 1 echo '{a}' '{b}')" ]]
+	[[ $(planned .params.a --sweep a=1..9 --sample 8 echo '{a}' | tr '|' '\n' | sort -u | wc -l) == 8 ]]
+}
+
+@test "a script's arguments, interpreter and GPU lines" {
+	printf '%s\n' '#!/bin/sh' 'CUDA_VISIBLE_DEVICES=$1 srun -n 1 --mem 1G touch "$2"' >job
+	[[ $(planned '.gpu_count, .command' --script job -n mine -- 4,5 -n) == '2|job 4,5 -n' ]]
+	gslot add --sweep 'f=a b,c' --script job 9 '{f}'
+	printf '%s\n' '#!/usr/bin/awk -f' 'BEGIN { print "from awk" }' >job.awk
+	gslot add --script job.awk
+	gslot wait --timeout 5m
+	[[ -e 'a b' && -e c && $(gslot log 3) == 'from awk' ]]
+}
+
+@test "input past the limits is refused, in little memory" {
+	truncate -s 65M huge
+	refused_lightly '64 MiB' -f huge
+	refused_lightly '64 MiB' -f /dev/zero
+	refused_lightly 'not text' -f "$GSLOT_BUILD/gslot"
+	refused_lightly 100000 --sweep a=1..1000000 --sweep b=1..1000000 echo '{a}{b}'
+	refused_lightly 100000 -f - <<<'for i in {1..1000000000000}; do cat $i; done'
+	refused_lightly 100000 --script - <<<$'#SBATCH --array=0-100000\ntrue'
+	yes cat | head -n 100001 >long
+	refused_lightly 'long:100001: ' -f long
+}

@@ -1,0 +1,50 @@
+/* Any text, read as a list, as the text of -c, and with a sweep or a prefix. */
+#include "base/textfile.h"
+#include "intake/intake.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static void require(bool holds)
+{
+	if (!holds)
+		abort();
+}
+
+static void check_results(const struct intake *intake)
+{
+	require(intake->specs.count > 0 && intake->specs.count <= MOST_JOBS_AT_ONCE);
+	vector_each (spec, &intake->specs) {
+		require(spec->name && spec->command && spec->text);
+		require((size_t)spec->passage <= intake->passages.count);
+		require(spec == intake->specs.items || spec[-1].stage <= spec->stage);
+	}
+	vector_each (passage, &intake->passages)
+		require(passage->parent <= passage - intake->passages.items);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	cleanup_buffer struct buffer text = { 0 };
+	buffer_add_bytes(&text, data, size);
+	if (!textfile_normalise(&text))
+		return 0;
+
+	struct error err;
+	LOCAL(job_options, options);
+	options.spec.request.gpu_count = 1;
+	CLEANUP(context_clear) struct context context = { xstrdup("/nonexistent") };
+	strings_add(&context.env, "BASH_FUNC_python%%=() { :; }");
+	cleanup_sweep struct sweep sweep = { 0 };
+	require(sweep_add(&sweep, "x=1,a'b", &err) && sweep_choose(&sweep, 0, 0, &err));
+
+	/* The length picks the variant, so that a sample file is an input as it stands. */
+	cleanup_intake struct intake intake = { &options, &context, .path = "/list",
+		                                .sweep = size % 8 == 1 ? &sweep : NULL,
+		                                .prefix = size % 8 == 2 ? "python" : NULL };
+	if ((size % 8 == 3 ? intake_shell : intake_list)(&intake, buffer_text(&text)))
+		check_results(&intake);
+	cleanup_strings struct strings sentences = { 0 };
+	remarks_describe(&intake.remarks, "list", &sentences);
+	require(intake.specs.count > 0 || sentences.count > 0);
+	return 0;
+}
