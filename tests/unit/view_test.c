@@ -191,6 +191,7 @@ static void unknown_figures_are_null(void **state)
 	/* What its last attempt left behind does not describe a job that waits again. */
 	job.last.number = 1;
 	job.last.started_at = NOW;
+	job.last.result.ended_at = NOW;
 	job.last.result.exit_code = 3;
 	json_t *json = public_job(&job);
 	static const char *const unknown[] = { "parent",      "reason",           "gpu_count",
