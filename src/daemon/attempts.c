@@ -105,14 +105,17 @@ enum progress {
 static enum progress finish(struct daemon *daemon, struct active *active,
                             const struct result *result, struct error *err)
 {
-	close_fd(&active->supervisor.link);
+	cleanup_close int link = take_fd(&active->supervisor.link);
 	if (awaits_witness(daemon, active, result))
 		return GOES_ON;
 	/* First, so that the GPUs are read while the disk is written. */
 	daemon_replan(daemon, active->job.spec.request.gpu_count != 0 || active->job.batch_id);
+	/* The journal stays until this is on disk, so the next job's start can pay for both. */
+	store_defer_sync(daemon->store);
 	if (!outcome_record(daemon, &active->job, result, err))
 		return STUCK;
-	journal_remove(active->job.id, active->job.last.number);
+	vector_push(&daemon->spent,
+	            ((struct spent){ active->job.id, active->job.last.number, take_fd(&link) }));
 	return OVER;
 }
 
@@ -218,6 +221,18 @@ void attempts_step(struct daemon *daemon)
 			vector_remove(&daemon->callers, &daemon->callers.items[i]);
 }
 
+void attempts_tidy(struct daemon *daemon)
+{
+	struct error tried_again_next_turn;
+	if (daemon->spent.count == 0 || !store_sync(daemon->store, &tried_again_next_turn))
+		return;
+	vector_each (spent, &daemon->spent) {
+		journal_remove(spent->job, spent->attempt);
+		close_fd(&spent->link);
+	}
+	daemon->spent.count = 0;
+}
+
 void attempts_check_now(struct daemon *daemon)
 {
 	vector_each (active, &daemon->active)
@@ -247,6 +262,8 @@ void attempts_close(struct daemon *daemon)
 {
 	vector_each (active, &daemon->active)
 		active_clear(active);
+	attempts_tidy(daemon);
+	vector_free(&daemon->spent);
 	vector_free(&daemon->active);
 	vector_free(&daemon->callers);
 	close_fd(&daemon->spare.link);

@@ -10,6 +10,9 @@ void attempts_step(struct daemon *daemon);
 void attempts_watch(struct daemon *daemon);
 void attempts_close(struct daemon *daemon);
 
+/* Puts the results recorded so far on disk, and removes their journals. */
+void attempts_tidy(struct daemon *daemon);
+
 /* Follows a job that has been committed as running. Takes over the job and the supervisor's link.
  */
 void attempts_follow(struct daemon *daemon, struct job *job, struct supervisor *supervisor);

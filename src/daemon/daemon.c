@@ -39,6 +39,8 @@ static void take_turn(struct daemon *daemon)
 	dispatch_step(daemon);
 	server_resume(daemon);
 	holdings_publish(daemon);
+	if (dispatch_is_settled(daemon)) /* Else a job may be about to start, and must not wait. */
+		attempts_tidy(daemon);
 }
 
 static void prepare_to_sleep(struct daemon *daemon)

@@ -33,6 +33,13 @@ struct handover {
 	bool ordered, cancelled; /* What the present agent has been told. */
 };
 
+/* An attempt whose result is in the database, but perhaps not yet on disk. */
+struct spent {
+	int64_t job;
+	int attempt;
+	int link; /* While it is open, the supervisor holds off syncing the journal itself. */
+};
+
 /* The client of a `gslot run` that still waits. */
 struct caller {
 	int64_t job;
@@ -97,6 +104,7 @@ struct daemon {
 	VECTOR(struct active) active;
 	struct supervisor
 		spare; /* Started ahead, for the next job. Its link is -1 if there is none. */
+	VECTOR(struct spent) spent;
 	VECTOR(struct caller) callers;
 	uint64_t port_cursor;
 

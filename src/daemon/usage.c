@@ -75,6 +75,7 @@ void usage_note(struct daemon *daemon)
 		return;
 	struct board *board = board_survey(&daemon->scene);
 	struct error kept_in_memory;
+	store_defer_sync(daemon->store); /* A power cut would end these jobs anyway. */
 	txn_begin(daemon);
 	vector_each (active, &daemon->active)
 		note_job(daemon, board, active);

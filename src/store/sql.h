@@ -19,6 +19,10 @@ struct store {
 	struct error why;
 	bool ruined;
 
+	bool has_wal;
+	bool deferring;   /* This transaction is not to be synced. */
+	bool sync_is_off; /* As SQLite was last told. */
+
 	/* Written only at the commit, since one transaction may change them 100,000 times. */
 	struct summary summary, committed_summary;
 	bool summary_edited;

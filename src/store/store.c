@@ -50,15 +50,22 @@ static void set_aside(struct store *store)
 		aside);
 }
 
-/* One connection in exclusive mode needs no shared memory, but a WAL is still a risk on NFS. */
+/*
+ * One connection in exclusive mode needs no shared memory, but a WAL is still a risk on NFS.
+ * Small pages and a short log make each sync cheap: few bytes, over blocks that the file has
+ * already.
+ */
 static void configure(struct store *store)
 {
-	sql_execute(store, fs_is_remote(store->path) ? "PRAGMA journal_mode = TRUNCATE"
-	                                             : "PRAGMA journal_mode = WAL");
+	store->has_wal = !fs_is_remote(store->path);
+	sql_execute(store, "PRAGMA page_size = 2048");
+	sql_execute(store, store->has_wal ? "PRAGMA journal_mode = WAL"
+	                                  : "PRAGMA journal_mode = TRUNCATE");
 	sql_execute(store, "PRAGMA synchronous = FULL;"
+	                   "PRAGMA wal_autocheckpoint = 300;"
+	                   "PRAGMA journal_size_limit = 1048576;"
 	                   "PRAGMA secure_delete = FAST;"
-	                   "PRAGMA cache_size = -4096;"
-	                   "PRAGMA journal_size_limit = 8388608;");
+	                   "PRAGMA cache_size = -4096;");
 }
 
 static bool connect_and_migrate(struct store *store, struct error *err)
@@ -109,8 +116,30 @@ void store_close(struct store *store)
 	free(store);
 }
 
+/* Only a WAL stays whole through a power cut without its sync. */
+void store_defer_sync(struct store *store)
+{
+	store->deferring = store->has_wal;
+}
+
+bool store_sync(struct store *store, struct error *err)
+{
+	sqlite3_file *wal = NULL;
+	if (store->has_wal && !store->ruined)
+		sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
+	if (wal && wal->pMethods)
+		sql_check(store, wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL));
+	return store_rollback(store, err);
+}
+
 void store_begin(struct store *store)
 {
+	if (store->deferring != store->sync_is_off) {
+		sql_execute(store, store->deferring ? "PRAGMA synchronous = NORMAL"
+		                                    : "PRAGMA synchronous = FULL");
+		store->sync_is_off = store->failure ? store->sync_is_off : store->deferring;
+	}
+	store->deferring = false;
 	sql_run(store, "BEGIN");
 }
 

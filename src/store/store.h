@@ -26,6 +26,15 @@ void store_begin(struct store *store);
 /* On success the changes are on disk. On failure none was made. */
 bool store_commit(struct store *store, struct error *err);
 
+/*
+ * Lets the next commit return before it is on disk, for changes that could be made again. They then
+ * survive any kill, but a power cut only after the next ordinary change or store_sync().
+ */
+void store_defer_sync(struct store *store);
+
+/* Outside a transaction: puts deferred commits on disk. */
+bool store_sync(struct store *store, struct error *err);
+
 /* Undoes the changes. False if a step had failed, so that what was read cannot be trusted. */
 bool store_rollback(struct store *store, struct error *err);
 

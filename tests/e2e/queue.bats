@@ -91,9 +91,11 @@ hold_gpu() {
 
 @test "with no GPU, jobs that asked for none run on the CPU, one at a time" {
 	use_no_gpus
-	run -0 gslot add bash -c "until [[ -e go ]]; do sleep 0.02; done"
+	mkdir bin # A PATH without this machine's own sbatch.
+	ln -s "$(type -P gslot)" "$(type -P bash)" "$(type -P sleep)" "$(type -P true)" bin
+	run -0 env PATH="$PWD/bin" gslot add bash -c "until [[ -e go ]]; do sleep 0.02; done"
 	[[ $output == *"no GPU"* ]]
-	gslot add true
+	PATH=$PWD/bin gslot add true
 	prints limit job_field 2 reason
 	run -2 gslot add -g 1 true
 	touch go
