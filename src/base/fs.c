@@ -175,6 +175,18 @@ char *fs_find_program(const char *name, const char *search_path)
 	}
 }
 
+char *fs_resolve(const char *path)
+{
+	char *real = realpath(path, NULL);
+	if (real)
+		return real;
+	cleanup_free char *folder = path_folder(path);
+	cleanup_free char *real_folder =
+		text_equal(folder, path) ? xstrdup(path) : fs_resolve(folder);
+	return text_equal(path_name(path), ".") ? take_text(&real_folder)
+	                                        : path_join(real_folder, path_name(path));
+}
+
 char *path_join(const char *folder, const char *path)
 {
 	if (*path == '/')

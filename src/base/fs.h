@@ -50,6 +50,9 @@ bool fs_is_remote(const char *path);
 /* The file that exec would run for `name` with this PATH (NULL: the default), or NULL. */
 char *fs_find_program(const char *name, const char *search_path);
 
+/* The path with its links resolved, as far as it exists: the same before and after it is made. */
+char *fs_resolve(const char *path);
+
 /* `path` if it is absolute, else folder/path. */
 char *path_join(const char *folder, const char *path);
 

@@ -159,6 +159,7 @@ static bool add_job(struct admission *admission, struct spec *spec, struct job *
 	const struct submission *submission = admission->submission;
 	job->id = store_summary(daemon->store)->last_id + 1;
 	job->parent = submission->parent;
+	job->room = submission->room;
 	job->batch_id = admission->batch;
 	job->batch = xstrdup(admission->receipt->batch);
 	job->context_id = admission->context;

@@ -117,10 +117,8 @@ static enum effect retry(struct changer *changer, struct job *job)
 	return EFFECT_CHANGED;
 }
 
-static enum effect forget(struct changer *changer, struct job *job)
+static void erase(struct changer *changer, struct job *job)
 {
-	if (!job_has_ended(job))
-		return unsuited(changer, job, "cancel it first");
 	struct strings *logs = &changer->exchange->doomed_logs;
 	if (job->log && job->spec.log_parts.count == 0 && job->last.number > 0) {
 		strings_add(logs, job->log);
@@ -130,6 +128,29 @@ static enum effect forget(struct changer *changer, struct job *job)
 			vector_push(logs, earlier_log_path(job->log, attempt));
 	}
 	store_remove_job(changer->daemon->store, job);
+}
+
+/* A loop takes its rounds with it. One of them may have outlived a controller that was killed. */
+static enum effect forget(struct changer *changer, struct job *job)
+{
+	if (!job_has_ended(job))
+		return unsuited(changer, job, "cancel it first");
+	struct store *store = changer->daemon->store;
+	cleanup_vector struct id_ranges rounds = { 0 };
+	if (job->spec.kind == KIND_LOOP)
+		store_select_children(store, job->id, &rounds);
+	int64_t unfinished = store_next_id(store, &rounds, STATES_UNFINISHED, 0);
+	if (unfinished) {
+		cleanup_free char *advice =
+			xasprintf("its round, job %s, goes on, so cancel that first",
+		                  format_integer(unfinished).text);
+		return unsuited(changer, job, advice);
+	}
+	LOCAL(job, round);
+	for (int64_t id = 0;
+	     (id = store_next_id(store, &rounds, 0, id)) && store_load_job(store, id, &round);)
+		erase(changer, &round);
+	erase(changer, job);
 	return EFFECT_CHANGED;
 }
 

@@ -131,7 +131,11 @@ bool outcome_describe_launch(struct daemon *daemon, const struct job *job, struc
 		vector_push(&launch->gpus, grant_copy(grant));
 	launch->export_uuids = reading_numbering_is_doubtful(&daemon->readings.latest);
 	launch->port = job->last.port;
-	launch->grace = job->spec.kind == KIND_LOOP ? NEVER : daemon->settings.grace;
+	launch->grace = daemon->settings.grace;
+	if (job->spec.kind == KIND_LOOP) { /* Its limits are for its rounds. */
+		launch->grace = NEVER;
+		launch->spec.time_limit = launch->spec.silence_limit = 0;
+	}
 	launch->linger = daemon->settings.linger;
 	return store_load_context(daemon->store, job->context_id, &launch->context);
 }

@@ -44,7 +44,7 @@ static enum answer check_request(const struct admission *admission, const struct
 	struct daemon *daemon = admission->daemon;
 	if (!destination_check(spec, &exchange->err))
 		return ANSWER_ERROR;
-	if (spec->request.gpu_count == 0 || spec->destination.cluster || spec->kind == KIND_LOOP)
+	if (spec->request.gpu_count == 0 || spec->destination.cluster)
 		return ANSWER_DONE;
 	bool feasible = is_feasible(admission, &spec->request, &exchange->err);
 	bool unknown = daemon->readings.inventory.driver == DRIVER_BROKEN &&
@@ -53,7 +53,7 @@ static enum answer check_request(const struct admission *admission, const struct
 	    exchange_awaits_reading(daemon, exchange))
 		return ANSWER_LATER;
 	if (spec->request.memory_kind == MEMORY_AUTO && !admission->batch &&
-	    !admission->submission->parent)
+	    spec->kind != KIND_LOOP)
 		note_once(
 			admission->receipt,
 			"--gpu-mem auto learns from the other jobs of a batch, and this job is in none; name one with -b");

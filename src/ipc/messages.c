@@ -9,7 +9,7 @@ DEFINE_SCHEMA(submission, FIELD(submission, token), FIELD_STRUCT(submission, con
               FIELD_STRUCT(submission, options, job_options), FIELD(submission, batch_stem),
               FIELD(submission, source), FIELD(submission, source_key), FIELD(submission, only_new),
               FIELD(submission, dry_run), FIELD(submission, login_node), FIELD(submission, parent),
-              FIELD_STRUCT(submission, client, process_id));
+              FIELD_STRUCT(submission, room, room), FIELD_STRUCT(submission, client, process_id));
 
 DEFINE_SCHEMA(receipt, FIELD(receipt, first_id), FIELD(receipt, count), FIELD(receipt, skipped),
               FIELD(receipt, batch), FIELD(receipt, notes));

@@ -20,6 +20,7 @@ struct submission {
 	bool login_node; /* sbatch or qsub is there, and neither --on nor default_on chose local. */
 
 	int64_t parent;           /* For a loop's rounds. */
+	struct room room;         /* What its earlier rounds have earned. */
 	struct process_id client; /* For KIND_RUN. */
 };
 

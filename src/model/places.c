@@ -50,18 +50,6 @@ static char *host_name(void)
 	return name;
 }
 
-/* The path with its links resolved, as far as it exists: the same before and after it is made. */
-static char *resolve(const char *path)
-{
-	char *real = realpath(path, NULL);
-	if (real)
-		return real;
-	cleanup_free char *folder = path_folder(path);
-	cleanup_free char *real_folder = text_equal(folder, path) ? xstrdup(path) : resolve(folder);
-	return text_equal(path_name(path), ".") ? take_text(&real_folder)
-	                                        : path_join(real_folder, path_name(path));
-}
-
 const struct places *places(void)
 {
 	static struct places found;
@@ -73,7 +61,7 @@ const struct places *places(void)
 	cleanup_free char *default_sockets = xasprintf("/tmp/gslot-%u", getuid());
 	found.host = host_name();
 	found.config = path_join(config_folder, "config");
-	found.hosts = resolve(hosts);
+	found.hosts = fs_resolve(hosts);
 	found.state = path_join(found.hosts, found.host);
 	found.queue = xasprintf("%016" PRIx64, hash_text(HASH_START, found.state));
 	found.socket_folder = from_variable("GSLOT_SOCKET_DIR", default_sockets);

@@ -25,6 +25,14 @@ bool attempt_died_at_once(const struct attempt *attempt)
 	return reason != REASON_NONE && reason != REASON_LOST && run_time(attempt) < AT_ONCE;
 }
 
+int64_t attempt_retry_time(const struct attempt *failed, int earlier_failures)
+{
+	if (!attempt_died_at_once(failed))
+		return 0;
+	return failed->result.ended_at +
+	       MIN(FIRST_PAUSE << MIN(earlier_failures, 16), LONGEST_PAUSE);
+}
+
 bool attempt_has_outlived(const struct attempt *running, const struct attempt *ended)
 {
 	return ended->result.ended_at - running->started_at > 2 * run_time(ended) + SECONDS;
@@ -112,9 +120,7 @@ static bool use_retry(struct job *job)
 		return false;
 	if (job->spec.retries != RETRIES_FOREVER && job->failures >= job->spec.retries)
 		return false;
-	if (attempt_died_at_once(last))
-		job->retry_at = last->result.ended_at +
-		                MIN(FIRST_PAUSE << MIN(job->failures, 16), LONGEST_PAUSE);
+	job->retry_at = attempt_retry_time(last, job->failures);
 	job->failures++;
 	return true;
 }
@@ -122,6 +128,8 @@ static bool use_retry(struct job *job)
 static bool runs_again(struct job *job, const struct reading *inventory,
                        const struct settings *settings)
 {
+	if (job->parent && job->last.result.reason == REASON_OOM) /* For its loop to pass on. */
+		find_room(job, inventory, settings);
 	if (!may_run_again(job))
 		return false;
 	if (job->last.result.reason != REASON_OOM)

@@ -15,5 +15,8 @@ bool verdict_on_batch(struct batch *batch, const struct job *job, const struct s
 /* Whether the attempt failed by itself, soon after its start. */
 bool attempt_died_at_once(const struct attempt *attempt);
 
+/* The earliest time for the next attempt, on the wall clock, or 0. */
+int64_t attempt_retry_time(const struct attempt *failed, int earlier_failures);
+
 /* Whether one that still runs has clearly lived longer than one that has ended. */
 bool attempt_has_outlived(const struct attempt *running, const struct attempt *ended);
