@@ -1,0 +1,170 @@
+/*
+ * A failing disk and a wrong clock, for LD_PRELOAD. Only gslot's own processes feel it, and only in
+ * files under the parent of the folder $STANDIN_FAULTS. These files there steer it, at any time:
+ *
+ *	full	a pattern: paths that match can be neither created nor written (ENOSPC)
+ *	nth	"N": the Nth write, sync or rename fails (EIO); "N kill": its process is killed
+ *	clock	seconds to add to the wall clock
+ *
+ * While `nth` exists, each of those calls adds a line to the file `calls`.
+ */
+#undef _FORTIFY_SOURCE
+#undef _FILE_OFFSET_BITS
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+/* All lines of `calls` have this size, so that where one lands gives its number. */
+#define CALL_LINE 128
+
+struct text {
+	char bytes[PATH_MAX];
+};
+
+static int open_control(const char *name, int flags)
+{
+	const char *folder = getenv("STANDIN_FAULTS");
+	if (!folder || strcmp(program_invocation_short_name, "gslot") != 0)
+		return -1;
+	struct text path;
+	snprintf(path.bytes, sizeof path.bytes, "%s/%s", folder, name);
+	return (int)syscall(SYS_openat, AT_FDCWD, path.bytes, flags | O_CLOEXEC, 0600);
+}
+
+static bool read_control(const char *name, struct text *text)
+{
+	int saved = errno, fd = open_control(name, O_RDONLY);
+	ssize_t length = fd < 0 ? 0 : read(fd, text->bytes, sizeof text->bytes - 1);
+	text->bytes[length > 0 ? length : 0] = '\0';
+	text->bytes[strcspn(text->bytes, "\n")] = '\0';
+	if (fd >= 0)
+		close(fd);
+	errno = saved;
+	return length > 0;
+}
+
+/* The path below the parent of the control folder, or NULL. */
+static const char *within_reach(const char *path)
+{
+	const char *folder = getenv("STANDIN_FAULTS");
+	const char *slash = folder ? strrchr(folder, '/') : NULL;
+	size_t length = slash ? (size_t)(slash - folder) + 1 : 0;
+	return length && strncmp(path, folder, length) == 0 ? path + length : NULL;
+}
+
+static bool is_full(const char *path)
+{
+	struct text pattern;
+	if (!within_reach(path) || !read_control("full", &pattern) ||
+	    fnmatch(pattern.bytes, path, 0) != 0)
+		return false;
+	errno = ENOSPC;
+	return true;
+}
+
+static bool is_nth(const char *call, const char *path)
+{
+	struct text order;
+	if (!within_reach(path) || !read_control("nth", &order))
+		return false;
+	char line[CALL_LINE + 1];
+	snprintf(line, sizeof line, "%-6.6s %-120.120s\n", call, within_reach(path));
+	int fd = open_control("calls", O_WRONLY | O_APPEND | O_CREAT);
+	syscall(SYS_write, fd, line, CALL_LINE);
+	off_t number = lseek(fd, 0, SEEK_CUR) / CALL_LINE;
+	close(fd);
+	char *rest;
+	if (fd < 0 || number != strtol(order.bytes, &rest, 10))
+		return false;
+	if (strcmp(rest, " kill") == 0)
+		kill(getpid(), SIGKILL);
+	errno = EIO;
+	return true;
+}
+
+static struct text path_of(int fd)
+{
+	char link[32];
+	struct text path = { "" };
+	snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+	return readlink(link, path.bytes, sizeof path.bytes - 1) > 0 ? path : (struct text){ "" };
+}
+
+static bool write_fails(int fd)
+{
+	struct text path = path_of(fd);
+	return is_full(path.bytes) || is_nth("write", path.bytes);
+}
+
+EXPORT ssize_t write(int fd, const void *buf, size_t n)
+{
+	return write_fails(fd) ? -1 : syscall(SYS_write, fd, buf, n);
+}
+
+EXPORT ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
+{
+	return write_fails(fd) ? -1 : syscall(SYS_pwrite64, fd, buf, n, offset);
+}
+
+EXPORT ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+{
+	return pwrite64(fd, buf, n, offset);
+}
+
+EXPORT int fsync(int fd)
+{
+	return is_nth("sync", path_of(fd).bytes) ? -1 : (int)syscall(SYS_fsync, fd);
+}
+
+EXPORT int fdatasync(int fildes)
+{
+	return is_nth("sync", path_of(fildes).bytes) ? -1 : (int)syscall(SYS_fdatasync, fildes);
+}
+
+EXPORT int rename(const char *old, const char *new)
+{
+	return is_nth("rename", new) ? -1 : renameat(AT_FDCWD, old, AT_FDCWD, new);
+}
+
+EXPORT int renameat(int oldfd, const char *old, int newfd, const char *new)
+{
+	if (newfd != AT_FDCWD && is_nth("rename", path_of(newfd).bytes))
+		return -1;
+	return (int)syscall(SYS_renameat, oldfd, old, newfd, new);
+}
+
+EXPORT int open(const char *file, int oflag, ...)
+{
+	va_list rest;
+	va_start(rest, oflag);
+	bool has_mode = oflag & O_CREAT || (oflag & O_TMPFILE) == O_TMPFILE;
+	mode_t mode = has_mode ? va_arg(rest, mode_t) : 0;
+	va_end(rest);
+	if (oflag & O_CREAT && access(file, F_OK) < 0 && is_full(file))
+		return -1;
+	return (int)syscall(SYS_openat, AT_FDCWD, file, oflag, mode);
+}
+
+EXPORT int open64(const char *file, int oflag, ...) __attribute__((alias("open")));
+
+EXPORT int clock_gettime(clockid_t clock_id, struct timespec *tp)
+{
+	struct text offset;
+	int status = (int)syscall(SYS_clock_gettime, clock_id, tp);
+	if (status == 0 && clock_id == CLOCK_REALTIME && read_control("clock", &offset))
+		tp->tv_sec += strtol(offset.bytes, NULL, 10);
+	return status;
+}

@@ -1,0 +1,45 @@
+"""Runs the trials, and prints the figures of each."""
+
+import argparse
+import random
+import sys
+import time
+import traceback
+from typing import Callable, Dict
+
+import kills
+from world import Options
+
+TRIALS: Dict[str, Callable[[Options], str]] = {
+    "kills": kills.random_kills,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tests/torture/run", description=__doc__)
+    parser.add_argument("--full", action="store_true", help="1,000 kills, and every Nth call")
+    parser.add_argument("--seed", type=int, default=random.randrange(10**6),
+                        help="makes the same choices again; the machine's timing still varies")
+    parser.add_argument("trials", nargs="*", metavar="TRIAL", help=", ".join(TRIALS))
+    arguments = parser.parse_args()
+    for unknown in set(arguments.trials) - set(TRIALS):
+        parser.error(f"there is no trial {unknown}")
+
+    replay = f"tests/torture/run --seed {arguments.seed}{' --full' * arguments.full}"
+    print(replay, flush=True)
+    failed = []
+    for name in arguments.trials or TRIALS:
+        began = time.monotonic()
+        try:
+            outcome = "ok", TRIALS[name](Options(random.Random(arguments.seed), arguments.full))
+        except Exception:
+            outcome = "FAIL", "\n" + traceback.format_exc()
+            failed.append(name)
+        print(f"{outcome[0]:4} {name:16} {time.monotonic() - began:4.0f} s  {outcome[1]}", flush=True)
+    if failed:
+        print("to replay:", replay, *failed)
+    return 1 if failed else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
