@@ -42,6 +42,9 @@ static void add_claims_of(struct ledger *ledger, const struct active *active)
 			add_claim(ledger, job->id, grant, share, job->last.supervisor);
 		vector_each (holder, &active->holders)
 			vector_push(&claim->holders, *holder);
+		/* The job may be running, and its supervisor killed, before we know its pid. */
+		if (active->holders.count == 0)
+			claim->until = active->began_at + CLAIM_PATIENCE;
 	}
 }
 
