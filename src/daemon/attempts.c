@@ -5,7 +5,7 @@
  *	journal		supervisor	the attempt
  *	ended		any		ends as the journal says
  *	any other	alive		goes on
- *	none		dead		never began, and is taken back
+ *	none		dead		never began, and is taken back; a few times, then it fails
  *	begun		dead		gets a new supervisor, for the processes that are left
  *	not ended	of another boot	is lost
  */
@@ -18,6 +18,7 @@
 #include "daemon/outcome.h"
 #include "daemon/txn.h"
 #include "runner/journal.h"
+#include "sched/verdict.h"
 
 /* How often to look where no link would tell us: after a restart, a failure, or for `run`. */
 #define CHECK_INTERVAL 100
@@ -52,6 +53,7 @@ bool attempts_recover(struct daemon *daemon, struct error *err)
 	store_first_jobs(daemon->store, JOB_RUNNING, INT64_MAX, &running);
 	if (!txn_commit(daemon, err))
 		return false;
+	journal_sweep(&running); /* We may have died between a commit and journal_remove(). */
 	vector_each (job, &running) {
 		if (job->spec.destination.cluster)
 			continue;
@@ -127,6 +129,19 @@ static enum progress finish_as_lost(struct daemon *daemon, struct active *active
 	return finish(daemon, active, &result, err);
 }
 
+static enum progress finish_as_unstartable(struct daemon *daemon, struct active *active,
+                                           struct error *err)
+{
+	struct error cause;
+	LOCAL(result, result);
+	result.reason = REASON_START;
+	result.detail = xstrdup(
+		journal_probe(active->job.id, &cause)
+			? "its supervisor kept dying before it began; is the machine short of memory?"
+			: cause.message);
+	return finish(daemon, active, &result, err);
+}
+
 static enum progress replace_supervisor(struct daemon *daemon, struct active *active,
                                         struct error *err)
 {
@@ -171,6 +186,8 @@ static enum progress check(struct daemon *daemon, struct active *active, struct 
 		return finish_as_lost(daemon, active, err);
 	if (journal.begun)
 		return replace_supervisor(daemon, active, err);
+	if (job_is_unstartable(job))
+		return finish_as_unstartable(daemon, active, err);
 	daemon_replan(daemon, true);
 	return outcome_undo(daemon, job, err) ? OVER : STUCK;
 }

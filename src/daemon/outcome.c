@@ -2,13 +2,9 @@
 
 #include "base/clock.h"
 #include "daemon/txn.h"
-#include "sched/lane.h"
 #include "sched/verdict.h"
 #include "store/batches.h"
 #include "store/select.h"
-
-/* Keeps supervisors that die at once, say for lack of memory, from making the loop spin. */
-#define UNDO_PAUSE 100
 
 void outcome_open_attempt(struct daemon *daemon, struct job *job)
 {
@@ -111,8 +107,7 @@ bool outcome_undo(struct daemon *daemon, const struct job *job, struct error *er
 	if (job->last.stopping || job->spec.kind == KIND_RUN) {
 		outcome_cancel_waiting(daemon, &undone, NULL);
 	} else {
-		job_enqueue(&undone);
-		undone.retry_at = clock_wall() + UNDO_PAUSE;
+		verdict_on_false_start(&undone, clock_wall());
 		txn_save_waiting(daemon, &undone);
 	}
 	daemon_replan(daemon, false);

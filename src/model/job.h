@@ -121,7 +121,8 @@ struct job {
 	enum reason reason;
 	char *detail;
 	int64_t ended_at;
-	int failures; /* That count against spec.retries. */
+	int failures;     /* That count against spec.retries. */
+	int false_starts; /* Attempts in a row that were taken back, having never begun. */
 	int64_t retry_at;
 	struct ints gates; /* Each must open before it starts. */
 	bool blocked;      /* One of them has not. */

@@ -62,6 +62,40 @@ void journal_remove(int64_t job, int attempt)
 	}
 }
 
+static bool belongs_to_any(const char *path, const struct jobs *jobs)
+{
+	int64_t id = strtoll(path_name(path), NULL, 10);
+	vector_each (job, jobs) {
+		for (enum attempt_file file = 0; job->id == id && file < COUNT_OF(extensions);
+		     file++) {
+			cleanup_free char *own = attempt_file_path(id, job->last.number, file);
+			if (text_equal(path, own))
+				return true;
+		}
+	}
+	return false;
+}
+
+void journal_sweep(const struct jobs *running)
+{
+	cleanup_free char *folder = places_state_file(FOLDER);
+	cleanup_strings struct strings names = { 0 };
+	fs_list(folder, &names);
+	vector_each (name, &names) {
+		cleanup_free char *path = path_join(folder, *name);
+		if (!belongs_to_any(path, running))
+			unlink(path);
+	}
+}
+
+bool journal_probe(int64_t job, struct error *err)
+{
+	/* No real attempt has this number, so nobody can take it for one that has begun. */
+	cleanup_close int fd = journal_open(job, 0, false, err);
+	journal_remove(job, 0);
+	return fd >= 0;
+}
+
 int journal_open(int64_t job, int attempt, bool fresh, struct error *err)
 {
 	cleanup_free char *path = attempt_file_path(job, attempt, ATTEMPT_JOURNAL);

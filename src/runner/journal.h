@@ -25,6 +25,12 @@ bool journal_read(int64_t job, int attempt, struct journal *journal, struct erro
 /* Removes all the attempt's files but its log, once its result is in the database. */
 void journal_remove(int64_t job, int attempt);
 
+/* Removes the files of every attempt but the latest of these jobs. */
+void journal_sweep(const struct jobs *running);
+
+/* Fails, saying why, if a supervisor could not create a journal for this job now. */
+bool journal_probe(int64_t job, struct error *err);
+
 /* The rest is for the supervisor. */
 
 enum attempt_file {

@@ -14,6 +14,8 @@
 /* An intruder may come back each time. */
 #define MOST_RERUNS 8
 
+#define MOST_FALSE_STARTS 5
+
 static int64_t run_time(const struct attempt *attempt)
 {
 	return MAX(attempt->result.ended_at - attempt->started_at, 0);
@@ -25,12 +27,16 @@ bool attempt_died_at_once(const struct attempt *attempt)
 	return reason != REASON_NONE && reason != REASON_LOST && run_time(attempt) < AT_ONCE;
 }
 
+static int64_t pause_after(int earlier_failures)
+{
+	return MIN(FIRST_PAUSE << MIN(earlier_failures, 16), LONGEST_PAUSE);
+}
+
 int64_t attempt_retry_time(const struct attempt *failed, int earlier_failures)
 {
 	if (!attempt_died_at_once(failed))
 		return 0;
-	return failed->result.ended_at +
-	       MIN(FIRST_PAUSE << MIN(earlier_failures, 16), LONGEST_PAUSE);
+	return failed->result.ended_at + pause_after(earlier_failures);
 }
 
 bool attempt_has_outlived(const struct attempt *running, const struct attempt *ended)
@@ -144,6 +150,7 @@ void verdict_on_job(struct job *job, const struct reading *inventory,
 	bool failed = result->reason != REASON_NONE;
 	bool cancelled = result->cancelled || (failed && job->last.stopping);
 	job->last.stopping = false;
+	job->false_starts = 0;
 	job->ended_at = result->ended_at;
 	if (cancelled)
 		job_set_state(job, JOB_CANCELLED, REASON_NONE, result->detail);
@@ -153,6 +160,17 @@ void verdict_on_job(struct job *job, const struct reading *inventory,
 		job_enqueue(job);
 	else
 		job_set_state(job, JOB_FAILED, result->reason, result->detail);
+}
+
+void verdict_on_false_start(struct job *job, int64_t now)
+{
+	job_enqueue(job);
+	job->retry_at = now + pause_after(job->false_starts++);
+}
+
+bool job_is_unstartable(const struct job *job)
+{
+	return job->false_starts >= MOST_FALSE_STARTS;
 }
 
 bool verdict_on_batch(struct batch *batch, const struct job *job, const struct settings *settings)

@@ -9,6 +9,12 @@
 void verdict_on_job(struct job *job, const struct reading *inventory,
                     const struct settings *settings);
 
+/* Queues a job again whose attempt never began, after a longer pause each time. */
+void verdict_on_false_start(struct job *job, int64_t now);
+
+/* Whether one more attempt that never began should count as a failure to start. */
+bool job_is_unstartable(const struct job *job);
+
 /* Lets the batch learn from a job just judged. True if the rest of it is to be held. */
 bool verdict_on_batch(struct batch *batch, const struct job *job, const struct settings *settings);
 

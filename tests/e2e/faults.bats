@@ -1,0 +1,32 @@
+#!/usr/bin/env bats
+# Faults of the disk and the clock, one at a time. tests/torture/run tries many more.
+
+load helpers
+
+state() {
+	echo "$GSLOT_HOME/$(uname -n)"
+}
+
+@test "files of attempts that are over are swept away, and those of running ones are not" {
+	gslot add -c 'standin-train --until go; exit 7'
+	eventually prints 1 standin-gpu count processes
+	gslot daemon stop
+	touch "$(state)"/attempts/{1-2.journal,11-1.journal,11-1.sh}
+	gslot daemon start
+	prints $'1-1.journal\n1-1.sh' ls "$(state)/attempts"
+	touch go
+	run -1 gslot wait
+	prints 7 job_field 1 exit_code
+}
+
+@test "a job whose journal can never be created fails in the end, and says why" {
+	gslot daemon start
+	touch "$(state)/attempts"
+	gslot add touch ran
+	run -1 gslot wait
+	prints start job_field 1 reason
+	[[ $(job_field 1 detail) == *attempts*"Not a directory"* && ! -e ran ]]
+	rm "$(state)/attempts"
+	gslot retry 1
+	gslot wait 1
+}
