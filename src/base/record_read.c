@@ -1,79 +1,240 @@
+/*
+ * Reads JSON straight into a record. Every request, reading and job passes through here, and
+ * building a Jansson tree first took a third of the daemon's time. record_test.c holds the two to
+ * the same results.
+ */
 #include "base/record.h"
 
-#include <jansson.h>
+#include "base/utf8.h"
+
+#include <ctype.h>
 #include <limits.h>
 #include <string.h>
 
+/* For what we skip. Records themselves nest only as deep as their schemas. */
+#define DEEPEST 32
+
 struct reader {
+	const char *at, *end;
 	bool strict;
-	const char *field; /* The one being read, for the message. */
+	struct buffer text; /* The string just read. */
+	const char *field;  /* The one being read, for the message. */
 };
 
-static char *read_hex(const char *hex)
+/* The next byte that is not white space, or NUL at the end. */
+static char peek(struct reader *reader)
 {
-	size_t length = hex ? strspn(hex, "0123456789abcdef") : 0;
-	if (!hex || hex[length] || length % 2)
-		return NULL;
-	char *text = xcalloc(length / 2 + 1, 1);
-	for (size_t i = 0; i < length; i += 2)
-		text[i / 2] = (char)strtol((char[]){ hex[i], hex[i + 1], '\0' }, NULL, 16);
-	return text;
+	for (; reader->at < reader->end; reader->at++)
+		if (*reader->at != ' ' && *reader->at != '\n' && *reader->at != '\t' &&
+		    *reader->at != '\r')
+			return *reader->at;
+	return '\0';
 }
 
-static char *read_text(const json_t *json)
+static bool take(struct reader *reader, char expected)
 {
-	if (json_is_string(json))
-		return xstrdup(json_string_value(json));
-	return read_hex(json_string_value(json_object_get(json, "hex")));
-}
-
-static bool read_word(const struct reader *reader, const struct field *field, const json_t *json,
-                      int *value)
-{
-	if (!json_is_string(json))
+	if (peek(reader) != expected)
 		return false;
-	int index = record_find_word(field->words, json_string_value(json));
+	reader->at++;
+	return true;
+}
+
+static bool take_word(struct reader *reader, const char *word)
+{
+	size_t length = strlen(word);
+	if (peek(reader) != *word || (size_t)(reader->end - reader->at) < length ||
+	    memcmp(reader->at, word, length) != 0)
+		return false;
+	reader->at += length;
+	return true;
+}
+
+/* The value of `count` hex digits, or UNKNOWN. */
+static int hex_value(const char *digits, int count)
+{
+	int value = 0;
+	for (int i = 0; i < count; i++) {
+		int digit = tolower((unsigned char)digits[i]);
+		if (!isxdigit(digit))
+			return UNKNOWN;
+		value = value * 16 + (digit <= '9' ? digit - '0' : digit - 'a' + 10);
+	}
+	return value;
+}
+
+/* Reads \uXXXX, or gives UNKNOWN. */
+static int read_unit(struct reader *reader)
+{
+	if (reader->end - reader->at < 6 || reader->at[0] != '\\' || reader->at[1] != 'u')
+		return UNKNOWN;
+	reader->at += 6;
+	return hex_value(reader->at - 4, 4);
+}
+
+static bool read_escape(struct reader *reader)
+{
+	static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+	const char *letter = reader->end - reader->at > 1
+	                             ? memchr(letters, reader->at[1], sizeof letters - 1)
+	                             : NULL;
+	if (letter) {
+		buffer_add_char(&reader->text, meanings[letter - letters]);
+		reader->at += 2;
+		return true;
+	}
+	int code = read_unit(reader);
+	if (code >= 0xd800 && code < 0xe000) {
+		int low = read_unit(reader);
+		if (code >= 0xdc00 || low < 0xdc00 || low >= 0xe000)
+			return false;
+		code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+	}
+	if (code > 0)
+		utf8_add(&reader->text, (uint32_t)code);
+	return code > 0;
+}
+
+static bool read_string(struct reader *reader)
+{
+	buffer_resize(&reader->text, 0);
+	if (!take(reader, '"'))
+		return false;
+	for (;;) {
+		const char *stop = reader->at;
+		while (stop < reader->end && (unsigned char)*stop >= ' ' && *stop != '"' &&
+		       *stop != '\\')
+			stop++;
+		buffer_add_bytes(&reader->text, reader->at, (size_t)(stop - reader->at));
+		reader->at = stop;
+		if (stop < reader->end && *stop == '"')
+			return take(reader, '"');
+		if (stop == reader->end || *stop != '\\' || !read_escape(reader))
+			return false;
+	}
+}
+
+static bool read_key(struct reader *reader)
+{
+	return read_string(reader) && take(reader, ':');
+}
+
+static bool read_integer(struct reader *reader, int64_t *value)
+{
+	int sign = take(reader, '-') ? -1 : 1;
+	const char *first = reader->at;
+	for (*value = 0; reader->at < reader->end && isdigit((unsigned char)*reader->at);
+	     reader->at++)
+		if (__builtin_mul_overflow(*value, 10, value) ||
+		    __builtin_add_overflow(*value, sign * (*reader->at - '0'), value))
+			return false;
+	return reader->at > first;
+}
+
+static bool skip_number(struct reader *reader)
+{
+	const char *first = reader->at;
+	while (reader->at < reader->end && *reader->at && strchr("0123456789+-.eE", *reader->at))
+		reader->at++;
+	return reader->at > first;
+}
+
+static bool skip_value(struct reader *reader, int depth)
+{
+	char first = peek(reader);
+	if (first == '"')
+		return read_string(reader);
+	if (first != '[' && first != '{')
+		return take_word(reader, "true") || take_word(reader, "false") ||
+		       take_word(reader, "null") || skip_number(reader);
+	char last = first == '[' ? ']' : '}';
+	if (depth == DEEPEST || !take(reader, first) || take(reader, last))
+		return depth < DEEPEST;
+	do {
+		if ((first == '{' && !read_key(reader)) || !skip_value(reader, depth + 1))
+			return false;
+	} while (take(reader, ','));
+	return take(reader, last);
+}
+
+/* Turns the string of {"hex":"..."} into its bytes. */
+static bool read_hex(struct reader *reader)
+{
+	struct buffer *text = &reader->text;
+	if (!take_word(reader, "\"hex\"") || !take(reader, ':') || !read_string(reader) ||
+	    text->length % 2)
+		return false;
+	for (size_t i = 0; i < text->length; i += 2) {
+		int byte = hex_value(text->data + i, 2);
+		if (byte <= 0)
+			return false;
+		text->data[i / 2] = (char)byte;
+	}
+	buffer_resize(text, text->length / 2);
+	return take(reader, '}');
+}
+
+static bool read_text(struct reader *reader, char **value)
+{
+	if (!(take(reader, '{') ? read_hex(reader) : read_string(reader)))
+		return false;
+	replace_text(value, xstrdup(buffer_text(&reader->text)));
+	return true;
+}
+
+static bool read_word(struct reader *reader, const struct field *field, int *value)
+{
+	if (!read_string(reader))
+		return false;
+	int index = record_find_word(field->words, buffer_text(&reader->text));
 	*value = MAX(index, 0);
 	return index != UNKNOWN || !reader->strict;
 }
 
-static bool read_fields(struct reader *reader, const struct schema *schema, json_t *json,
-                        void *record);
-
-static bool read_value(struct reader *reader, const struct field *field, json_t *json, void *value)
+static bool read_int(struct reader *reader, int *value)
 {
-	json_int_t number = json_integer_value(json);
+	int64_t wide;
+	if (!read_integer(reader, &wide) || wide < INT_MIN || wide > INT_MAX)
+		return false;
+	*value = (int)wide;
+	return true;
+}
+
+static bool read_fields(struct reader *reader, const struct schema *schema, void *record);
+
+static bool read_value(struct reader *reader, const struct field *field, void *value)
+{
 	switch (field->type) {
 	case FIELD_BOOL:
-		*(bool *)value = json_is_true(json);
-		return json_is_boolean(json);
+		*(bool *)value = take_word(reader, "true");
+		return *(bool *)value || take_word(reader, "false");
 	case FIELD_INT:
-		*(int *)value = (int)number;
-		return json_is_integer(json) && number >= INT_MIN && number <= INT_MAX;
+		return read_int(reader, value);
 	case FIELD_INT64:
-		*(int64_t *)value = number;
-		return json_is_integer(json);
+		return read_integer(reader, value);
 	case FIELD_TEXT:
-		*(char **)value = read_text(json);
-		return *(char **)value;
+		return read_text(reader, value);
 	case FIELD_WORD:
-		return read_word(reader, field, json, value);
+		return read_word(reader, field, value);
 	case FIELD_RECORD:
 		break;
 	}
-	return read_fields(reader, field->schema, json, value);
+	return read_fields(reader, field->schema, value);
 }
 
-static bool read_list(struct reader *reader, const struct field *field, json_t *json, void *list)
+static bool read_list(struct reader *reader, const struct field *field, void *list)
 {
-	for (size_t i = 0; i < json_array_size(json); i++) {
+	if (!take(reader, '['))
+		return false;
+	if (take(reader, ']'))
+		return true;
+	do {
 		void *item = vector_grow(list, field_size(field));
 		if (field->type == FIELD_RECORD)
 			record_init(field->schema, item);
-		if (!read_value(reader, field, json_array_get(json, i), item))
+		if (!read_value(reader, field, item))
 			return false;
-	}
-	return json_is_array(json);
+	} while (take(reader, ','));
+	return take(reader, ']');
 }
 
 static const struct field *find_field(const struct schema *schema, const char *name)
@@ -84,38 +245,44 @@ static const struct field *find_field(const struct schema *schema, const char *n
 	return NULL;
 }
 
-static bool read_fields(struct reader *reader, const struct schema *schema, json_t *json,
-                        void *record)
+static bool read_member(struct reader *reader, const struct schema *schema, void *record)
 {
-	for (void *at = json_object_iter(json); at; at = json_object_iter_next(json, at)) {
-		reader->field = json_object_iter_key(at);
-		const struct field *field = find_field(schema, reader->field);
-		if (!field && reader->strict)
+	if (!read_key(reader))
+		return false;
+	const struct field *field = find_field(schema, buffer_text(&reader->text));
+	reader->field = field ? field->name : NULL;
+	if (!field)
+		return !reader->strict && skip_value(reader, 0);
+	return (field->is_list ? read_list : read_value)(reader, field,
+	                                                 (char *)record + field->offset);
+}
+
+static bool read_fields(struct reader *reader, const struct schema *schema, void *record)
+{
+	if (!take(reader, '{'))
+		return false;
+	if (take(reader, '}'))
+		return true;
+	do {
+		if (!read_member(reader, schema, record))
 			return false;
-		if (field && !(field->is_list ? read_list : read_value)(
-				     reader, field, json_object_iter_value(at),
-				     (char *)record + field->offset))
-			return false;
-	}
-	return json_is_object(json);
+	} while (take(reader, ','));
+	return take(reader, '}');
 }
 
 static bool read_record(bool strict, const struct schema *schema, void *record, const char *json,
                         size_t length, struct error *err)
 {
 	record_clear(schema, record);
-	json_error_t problem;
-	json_t *tree = json_loadb(json, length, 0, &problem);
-	if (!tree)
-		return failure(err, "damaged record: %s", problem.text);
-	struct reader reader = { .strict = strict, .field = "" };
-	bool done = read_fields(&reader, schema, tree, record);
+	struct reader reader = { json, json ? json + length : NULL, strict };
+	bool done =
+		read_fields(&reader, schema, record) && !peek(&reader) && reader.at == reader.end;
 	if (!done) {
-		error_set(err, ERROR_FAILED, "a record's field '%s' is not understood",
-		          reader.field);
+		error_set(err, ERROR_FAILED, "a record is not understood, at '%.40s'",
+		          reader.field ? reader.field : buffer_text(&reader.text));
 		record_clear(schema, record);
 	}
-	json_decref(tree);
+	buffer_free(&reader.text);
 	return done;
 }
 

@@ -64,9 +64,12 @@ void utf8_add(struct buffer *out, uint32_t code)
 
 bool utf8_is_valid(const char *text)
 {
-	while (*text)
-		if (utf8_next(&text) == UTF8_INVALID)
+	while (*text) {
+		if ((unsigned char)*text < 0x80)
+			text++;
+		else if (utf8_next(&text) == UTF8_INVALID)
 			return false;
+	}
 	return true;
 }
 

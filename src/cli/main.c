@@ -3,11 +3,9 @@
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <unistd.h>
 
 /* Whatever started us may have left things in any state. */
@@ -17,10 +15,6 @@ static void prepare_process(void)
 		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
 			exit(EXIT_FAILED);
 	signal(SIGCHLD, SIG_DFL);
-	/* The kernel's gift to each process, which spares Jansson from opening /dev/urandom. */
-	size_t seed;
-	memcpy(&seed, (const void *)getauxval(AT_RANDOM), sizeof seed);
-	json_object_seed(seed | 1);
 }
 
 static int run_command(const char *name, char *const *words)
