@@ -43,7 +43,7 @@ void add_job_state(struct line *line, const struct job *job)
 /* Where the command has the name as a word or a file's stem, as it has for a default name. */
 static const char *find_name(const char *command, const char *name)
 {
-	for (const char *at = command; name && *name && (at = strstr(at, name)); at++)
+	for (const char *at = command; *name && (at = strstr(at, name)); at++)
 		if ((at == command || strchr(" /", at[-1])) && strchr(" .", at[strlen(name)]))
 			return at;
 	return NULL;
@@ -52,7 +52,8 @@ static const char *find_name(const char *command, const char *name)
 static void add_title(struct line *line, const struct spec *spec, bool brief)
 {
 	const char *command = spec->command && spec->params.count == 0 ? spec->command : "";
-	const char *name = find_name(command, spec->name), *gap = spec->name ? " " : "";
+	const char *name = spec->name ? find_name(command, spec->name) : NULL;
+	const char *gap = spec->name ? " " : "";
 	if (name) {
 		size_t first_word = strcspn(command, " ");
 		if (!brief || name > command + first_word + 1)
