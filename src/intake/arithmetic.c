@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "intake/program.h"
 
 #include <ctype.h>
 #include <string.h>

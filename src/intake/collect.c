@@ -13,6 +13,7 @@ void intake_clear(struct intake *intake)
 	record_clear_list(&param_schema, &intake->point);
 	remarks_free(&intake->remarks);
 	names_free(&intake->seen);
+	names_free(&intake->programs);
 	replace_text(&intake->folder, NULL);
 	intake->job_count = intake->byte_count = 0;
 	intake->overflowed = intake->has_earlier = false;
@@ -32,7 +33,7 @@ void collect_overflow(struct intake *intake, int line)
 	intake->overflowed = true;
 }
 
-bool collect_bytes(struct intake *intake, size_t bytes, int line)
+void collect_bytes(struct intake *intake, size_t bytes, int line)
 {
 	intake->byte_count += bytes;
 	if (intake->byte_count > MOST_BYTES_AT_ONCE && !intake->overflowed) {
@@ -41,7 +42,13 @@ bool collect_bytes(struct intake *intake, size_t bytes, int line)
 		        MOST_MIB_AT_ONCE);
 		intake->overflowed = true;
 	}
-	return !intake->overflowed;
+}
+
+void collect_count(struct intake *intake, size_t bytes, int line)
+{
+	if (++intake->job_count > MOST_JOBS_AT_ONCE)
+		collect_overflow(intake, line);
+	collect_bytes(intake, bytes, line);
 }
 
 bool collect_point(struct intake *intake, size_t index)
@@ -116,12 +123,10 @@ void collect_job(struct intake *intake, struct spec *spec)
 		problem(intake, spec->line, "%s", err.message);
 	if (intake->options->log)
 		set_log(intake, spec);
-	if (++intake->job_count > MOST_JOBS_AT_ONCE)
-		collect_overflow(intake, spec->line);
+	collect_count(intake, size_of(spec), spec->line);
 	intake->has_earlier = intake->has_earlier || intake->options->chain;
 
-	if (collect_bytes(intake, size_of(spec), spec->line) && !intake->only_counting &&
-	    !intake->remarks.problems) {
+	if (!intake->remarks.problems) {
 		vector_push(&intake->specs, *spec);
 		*spec = (struct spec){ 0 };
 	} else {

@@ -15,8 +15,9 @@ void collect_job(struct intake *intake, struct spec *spec);
 /* Takes the text over. Returns the passage's number. */
 int64_t collect_passage(struct intake *intake, int64_t parent, char *text);
 
-/* Counts text towards the limit. False once past it. */
-bool collect_bytes(struct intake *intake, size_t bytes, int line);
+/* These count towards the limits: some text, and a job with that much text. */
+void collect_bytes(struct intake *intake, size_t bytes, int line);
+void collect_count(struct intake *intake, size_t bytes, int line);
 
 /* Refuses the submission for having too many jobs. */
 void collect_overflow(struct intake *intake, int line);

@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "intake/limits.h"
-#include "intake/program.h"
+#include "intake/span.h"
 
 #include <ctype.h>
 #include <string.h>

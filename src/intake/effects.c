@@ -3,7 +3,6 @@
 #include "base/fs.h"
 #include "base/text.h"
 #include "intake/expand.h"
-#include "intake/program.h"
 #include "intake/role.h"
 
 #include <string.h>
@@ -21,11 +20,6 @@ void simple_expand(struct simple *simple, struct scope *scope)
 	}
 }
 
-static struct span span_from(const char *text)
-{
-	return (struct span){ text, strlen(text) };
-}
-
 static uint64_t digest_of(const struct simple *simple, struct scope *scope)
 {
 	struct excerpt excerpt = excerpt_of(simple->tree, simple->node, simple->node);
@@ -39,7 +33,7 @@ static bool add_elements(struct scope *scope, struct span list, struct strings *
 	bool too_many, known = syntax_split(inside, &words);
 	vector_each (word, &words)
 		known = known && **word != '[' &&
-		        expand_fully(scope, span_from(*word), values, &too_many);
+		        expand_fully(scope, span_of(*word), values, &too_many);
 	return known;
 }
 
@@ -146,8 +140,8 @@ static void make_folders(const struct simple *simple, struct scope *scope)
 		/* Then we cannot tell which are missing. */
 		if (!simple->is_exact || strchr(simple->argv.items[i], '{'))
 			scope->activated = true;
-		for (char *slash; path && !names_find(&scope->made, path) && strlen(path) < 4096 &&
-		                  (slash = strrchr(path, '/'));
+		for (char *slash;
+		     path && !names_find(&scope->made, path) && (slash = strrchr(path, '/'));
 		     *slash = '\0')
 			names_int(&scope->made, path);
 	}
@@ -167,10 +161,10 @@ static char *find_destination(const struct simple *simple, struct scope *scope)
 	}
 	if (!operand || text_equal(operand, "-")) {
 		const struct variable *folder =
-			scope_read(scope, operand ? SPAN_OF("OLDPWD") : SPAN_OF("HOME"));
+			scope_read(scope, operand ? span_of("OLDPWD") : span_of("HOME"));
 		operand = folder->values.count ? folder->values.items[0] : NULL;
 	}
-	bool is_searched = scope_read(scope, SPAN_OF("CDPATH"))->values.count && operand &&
+	bool is_searched = scope_read(scope, span_of("CDPATH"))->values.count && operand &&
 	                   !strchr("/.", *operand);
 	if (!operand || !simple->is_exact || is_searched || strpbrk(operand, "*?[{"))
 		return NULL;
@@ -182,11 +176,11 @@ static const char *move(const struct simple *simple, struct scope *scope)
 	cleanup_free char *folder = find_destination(simple, scope);
 	bool is_missing = folder && !will_exist(scope, folder);
 	bool known = folder && !is_missing && simple->is_certain;
-	scope_set(scope, SPAN_OF("OLDPWD"), scope_folder(scope));
+	scope_set(scope, span_of("OLDPWD"), scope_folder(scope));
 	if (known)
-		scope_set(scope, SPAN_OF("PWD"), folder);
+		scope_set(scope, span_of("PWD"), folder);
 	else
-		scope_assign(scope, SPAN_OF("PWD"), NULL, digest_of(simple, scope));
+		scope_assign(scope, span_of("PWD"), NULL, digest_of(simple, scope));
 	return is_missing ? first_operand(&simple->argv) : NULL;
 }
 
@@ -195,8 +189,8 @@ static const char *activate(const struct simple *simple, struct scope *scope)
 	const char *operand = first_operand(&simple->argv);
 	if (!strings_contain(&simple->argv, "deactivate")) {
 		/* No variable can have this name; it makes the activation part of `exports`. */
-		scope_assign(scope, SPAN_OF("(activation)"), NULL, digest_of(simple, scope));
-		scope_export(scope, SPAN_OF("(activation)"));
+		scope_assign(scope, span_of("(activation)"), NULL, digest_of(simple, scope));
+		scope_export(scope, span_of("(activation)"));
 	}
 	scope->activated = true;
 	if (!operand || !word_among(simple->argv.items[0], "source ."))
@@ -216,7 +210,7 @@ static void apply_setting(const struct simple *simple, struct scope *scope)
 	if (!program || word_among(program, "export declare typeset readonly local"))
 		declare(simple, scope, text_equal(program, "export"));
 	for (size_t i = 1; i < simple->argv.count; i++) {
-		struct span word = span_from(simple->argv.items[i]);
+		struct span word = span_of(simple->argv.items[i]);
 		struct span name = { word.text, name_length(word.text) };
 		bool known = simple->is_certain && name.length == word.length;
 		if (text_equal(program, "let"))

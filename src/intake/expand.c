@@ -5,9 +5,9 @@
 #include "intake/arithmetic.h"
 #include "intake/braces.h"
 #include "intake/limits.h"
-#include "intake/program.h"
 #include "intake/sequence.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <glob.h>
 #include <string.h>
@@ -34,11 +34,6 @@ static void expander_free(struct expander *expander)
 {
 	buffer_free(&expander->text);
 	buffer_free(&expander->pattern);
-}
-
-static struct span span_between(const char *start, const char *end)
-{
-	return (struct span){ start, end > start ? (size_t)(end - start) : 0 };
 }
 
 static size_t parameter_length(const char *text)
@@ -101,7 +96,7 @@ static bool add_value(struct expander *expander, const char *value, bool quoted)
 	bool splits = expander->fields && !quoted;
 	if (!scope_spend(expander->scope, strlen(value) * 4) ||
 	    expander->text.length > LONGEST_FIELD ||
-	    (splits && scope_read(expander->scope, SPAN_OF("IFS"))->assigned_at))
+	    (splits && scope_read(expander->scope, span_of("IFS"))->assigned_at))
 		return false;
 	expander->begun = expander->begun || quoted;
 	for (const char *at = value; *at; at++) {
@@ -223,7 +218,7 @@ static bool expand_seq(struct expander *expander, struct span command, bool quot
 	if (!text_starts(text + strspn(text, " "), "seq ") || !syntax_split(text, &words))
 		return false;
 	vector_each (word, &words)
-		if (!expand_argument(expander->scope, (struct span){ *word, strlen(*word) }, &argv))
+		if (!expand_argument(expander->scope, span_of(*word), &argv))
 			return false;
 	struct sequence sequence;
 	if (!sequence_from_seq(argv.items + 1, argv.count - 1, &sequence))
@@ -300,7 +295,7 @@ static bool expand_word(struct expander *expander, struct span word)
 	if (span_holds(word, ":~") || span_holds(word, "=~"))
 		return false;
 	if (word.length && *word.text == '~') {
-		const struct variable *home = scope_read(expander->scope, SPAN_OF("HOME"));
+		const struct variable *home = scope_read(expander->scope, span_of("HOME"));
 		if ((word.length > 1 && word.text[1] != '/') || !home->values.count ||
 		    !add_value(expander, home->values.items[0], true))
 			return false;
@@ -317,9 +312,17 @@ bool expand_text(struct scope *scope, struct span word, struct buffer *text)
 	return known;
 }
 
+static bool is_literal(struct span word)
+{
+	for (const char *at = word.text; at < span_end(word); at++)
+		if (!isalnum((unsigned char)*at) && *at != '-' && strchr("$`'\"\\~<>(", *at))
+			return false;
+	return true;
+}
+
 bool expand_argument(struct scope *scope, struct span word, struct strings *fields)
 {
-	if (strcspn(word.text, "$`'\"\\~<>( \n") >= word.length) {
+	if (is_literal(word)) {
 		vector_push(fields, span_copy(word));
 		return true;
 	}
@@ -341,7 +344,7 @@ bool expand_fully(struct scope *scope, struct span word, struct strings *fields,
 	bool known = !expander.too_many;
 	vector_each (each, &words)
 		known = known && scope_spend(scope, strlen(*each) + 32) &&
-		        expand_word(&expander, (struct span){ *each, strlen(*each) });
+		        expand_word(&expander, span_of(*each));
 	*too_many = expander.too_many;
 	return known;
 }

@@ -43,25 +43,32 @@ static void inspect_port(struct intake *intake, const struct strings *argv, int 
 		        port);
 }
 
-void inspect_words(struct intake *intake, const struct strings *argv, int line, struct needs *needs)
+static void inspect_launcher(struct intake *intake, const struct strings *argv, int line,
+                             struct needs *needs)
 {
-	char *name = program_job_name(argv);
-	/* In `rm -r out && python train.py`, the script says more than the first command. */
-	bool is_better = !needs->name || (!needs->has_script && program_script(argv));
-	replace_text(is_better ? &needs->name : &name, is_better ? name : NULL);
-	needs->has_script = needs->has_script || program_script(argv);
 	needs->processes = MAX(needs->processes, program_process_count(argv));
-	needs->device_count = MAX(needs->device_count, program_highest_device(argv) + 1);
 	inspect_port(intake, argv, line);
-
 	const char *override = program_mask_override(argv);
 	if (override)
 		problem(intake, line,
 		        "with %.*s, deepspeed ignores the GPUs that it is given; remove that option and ask with -g N",
 		        (int)strcspn(override, "="), override);
-	size_t code = program_code_index(argv);
-	if (!code && argv->count > 1 && text_equal(argv->items[0], "eval"))
-		code = 1;
+}
+
+void inspect_words(struct intake *intake, const struct strings *argv, int line, struct needs *needs)
+{
+	/* In `rm -r out && python train.py`, the script says more than the first command. */
+	bool has_script = !needs->has_script && program_script(argv);
+	if (!needs->name || has_script)
+		replace_text(&needs->name, program_job_name(argv));
+	needs->has_script = needs->has_script || has_script;
+	needs->device_count = MAX(needs->device_count, program_highest_device(argv) + 1);
+	if (program_is_launcher(argv))
+		inspect_launcher(intake, argv, line, needs);
+
+	size_t code = argv->count > 1 && text_equal(argv->items[0], "eval")
+	                      ? 1
+	                      : program_code_index(argv);
 	if (code && strstr(argv->items[code], DEVICES_VARIABLE "=") &&
 	    !strstr(argv->items[code], "$" DEVICES_VARIABLE))
 		warning(intake, line,
@@ -84,8 +91,7 @@ static bool is_function(const struct strings *env, const char *name)
 static bool is_there(struct intake *intake, const char *program)
 {
 	const struct strings *env = &intake->context->env;
-	cleanup_free char *key = xasprintf("%s program", program);
-	int *verdict = names_int(&intake->seen, key);
+	int *verdict = names_int(&intake->programs, program);
 	if (!*verdict) {
 		cleanup_free char *found = fs_find_program(program, env_get(env, "PATH"));
 		*verdict = found || is_function(env, program) ? 1 : -1;

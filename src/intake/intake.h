@@ -28,7 +28,7 @@ struct intake {
 
 	/* For the readers. */
 	struct params point; /* Of the sweep. */
-	struct names seen;
+	struct names seen, programs;
 	size_t job_count, byte_count;
 	bool only_counting;
 	bool overflowed;

@@ -4,6 +4,7 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define DEEPEST 64
@@ -32,7 +33,8 @@ bool lexer_descend(struct lexer *lexer)
 static void skip_blanks_and_comment(struct cursor *cursor)
 {
 	for (;;) {
-		cursor->at += strspn(cursor->at, " \t");
+		while (*cursor->at == ' ' || *cursor->at == '\t')
+			cursor->at++;
 		if (*cursor->at != '\\' || (cursor->at[1] && cursor->at[1] != '\n'))
 			break;
 		cursor->line += cursor->at[1] == '\n';
@@ -54,7 +56,9 @@ static size_t redirect_length(const char *text)
 {
 	static const char *const redirects[] = { "<<<", "<<-", "<<", "<&",  "<>", "<", ">>",
 		                                 ">&",  ">|",  ">",  "&>>", "&>", NULL };
-	size_t digits = strspn(text, "0123456789");
+	size_t digits = 0;
+	while (isdigit((unsigned char)text[digits]))
+		digits++;
 	if (!text[digits] || !strchr(digits ? "<>" : "<>&", text[digits]) ||
 	    text[digits + 1] == '(' || placeholder_length(text + digits))
 		return 0;
@@ -66,7 +70,7 @@ static size_t operator_length(const char *text)
 {
 	static const char *const operators[] = { ";;&", ";;", ";&", ";", "&&", "&",
 		                                 "||",  "|&", "|",  "(", ")",  NULL };
-	return match_any(text, operators);
+	return strchr(";&|()", *text) ? match_any(text, operators) : 0;
 }
 
 /* Returns whether any part of the word was quoted. */
@@ -122,7 +126,7 @@ static enum token_kind scan_token(struct lexer *lexer)
 		cursor->line++;
 		return TOKEN_NEWLINE;
 	}
-	if (text_starts(cursor->at, "((") && scan_arithmetic(lexer))
+	if (cursor->at[0] == '(' && cursor->at[1] == '(' && scan_arithmetic(lexer))
 		return TOKEN_ARITHMETIC;
 	size_t redirect = redirect_length(cursor->at);
 	size_t length = redirect ? redirect : operator_length(cursor->at);

@@ -2,7 +2,6 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "intake/lexer.h"
-#include "intake/program.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -359,8 +358,10 @@ void scan_word(struct lexer *lexer)
 	const char *word = lexer->cursor->at;
 	for (bool more = true; more && peek(lexer);) {
 		const char *at = lexer->cursor->at;
-		if (isalnum((unsigned char)*at))
+		if (isalnum((unsigned char)*at) || *at == '-' || *at == '.')
 			lexer->cursor->at++;
+		else if (*at == ' ')
+			more = false;
 		else if (*at & 0x80)
 			scan_character(lexer, word);
 		else if (*at == '\\')

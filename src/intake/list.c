@@ -157,10 +157,11 @@ bool intake_list(struct intake *intake, const char *text)
 	struct pass pass = { 0 };
 	intake->has_several = true;
 	intake->only_counting = strlen(text) > LARGE;
-	if (intake->only_counting && !intake->remarks.problems)
+	bool is_refused = intake->remarks.problems;
+	if (intake->only_counting && !is_refused)
 		read_jobs(intake, text, &pass);
 	intake->only_counting = false;
-	if (!intake->remarks.problems)
+	if (!is_refused && !intake->overflowed)
 		read_jobs(intake, text, &pass);
 	if (intake->remarks.problems)
 		return false;

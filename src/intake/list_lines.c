@@ -92,10 +92,15 @@ static void add_job(struct reader *reader, const struct excerpt *excerpt)
 	struct intake *intake = reader->intake;
 	cleanup_scope struct scope scope = scope_within(&reader->scope);
 	cleanup_survey struct survey survey = { intake, SURVEY_JOB, { *excerpt } };
-	if (excerpt->first_token->line == reader->broken_line)
+	if (intake->only_counting) {
+		struct span text = span_between(excerpt->first_token->span.text,
+		                                excerpt->end_token->span.text);
+		collect_count(intake, text.length, excerpt->first_token->line);
+	}
+	if (intake->only_counting || excerpt->first_token->line == reader->broken_line)
 		return;
 	uint64_t parts[] = { scope_digest(&reader->scope, excerpt), reader->scope.exports,
-		             scope_read(&reader->scope, SPAN_OF("PWD"))->digest };
+		             scope_read(&reader->scope, span_of("PWD"))->digest };
 	refuse_counting(intake, excerpt);
 	survey_run(&survey, &scope);
 	reader_flush(reader);

@@ -7,7 +7,6 @@
 #include "intake/expand.h"
 #include "intake/lint.h"
 #include "intake/list_reader.h"
-#include "intake/program.h"
 
 #include <string.h>
 
@@ -121,8 +120,7 @@ static bool counts_with(const char *step, struct span name)
 
 static bool evaluate(struct loop *loop, const char *text, bool may_assign, int64_t *value)
 {
-	return expand_arithmetic(&loop->reader->scope, (struct span){ text, strlen(text) },
-	                         may_assign, value);
+	return expand_arithmetic(&loop->reader->scope, span_of(text), may_assign, value);
 }
 
 /* for ((START; TEST; STEP)) */

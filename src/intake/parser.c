@@ -359,6 +359,8 @@ static bool read_tree(struct cursor *cursor, bool whole, struct syntax *tree, st
 
 bool syntax_read_line(struct cursor *cursor, struct syntax *tree, struct error *err)
 {
+	for (; *cursor->at == '\n'; cursor->at++)
+		cursor->line++;
 	return read_tree(cursor, false, tree, err);
 }
 

@@ -10,27 +10,6 @@
 #define SHELLS "bash sh zsh dash ksh"
 #define MOST_PROCESSES 1024
 
-bool word_among(const char *word, const char *words)
-{
-	size_t length = strlen(word);
-	if (length == 0 || strchr(word, ' '))
-		return false;
-	for (const char *at = words; (at = strstr(at, word)); at++)
-		if ((at == words || at[-1] == ' ') && (at[length] == ' ' || !at[length]))
-			return true;
-	return false;
-}
-
-size_t name_length(const char *text)
-{
-	if (isdigit((unsigned char)*text))
-		return 0;
-	size_t length = 0;
-	while (isalnum((unsigned char)text[length]) || text[length] == '_')
-		length++;
-	return length;
-}
-
 /* A program that runs the command which follows its own arguments. */
 static const struct wrapper {
 	const char *name;
@@ -115,7 +94,7 @@ static bool runs_scripts(const char *program)
 static bool is_script(const char *word)
 {
 	const char *dot = strrchr(word, '.');
-	return dot && !strpbrk(word, "= ") && word_among(dot, ".py .sh .bash .R .jl .pl .js");
+	return dot && word_among(dot, ".py .sh .bash .R .jl .pl .js") && !strpbrk(word, "= ");
 }
 
 /* The index of the script or module that an interpreter or launcher is to run, or 0. */
@@ -154,7 +133,7 @@ static const char *value_at(const struct strings *argv, size_t at, const char *n
 	const char *word = argv->items[at];
 	if (*word != '-')
 		return NULL;
-	for (word += strspn(word, "-"); *name; word++, name++)
+	for (word += word[1] == '-' ? 2 : 1; *name; word++, name++)
 		if (*word != *name && !(*word == '-' && *name == '_'))
 			return NULL;
 	if (*word == '=')
@@ -182,6 +161,14 @@ static const char *launcher_value(const struct strings *argv, const char *launch
 {
 	size_t at = find_launcher_option(argv, launchers, name);
 	return at ? value_at(argv, at, name) : NULL;
+}
+
+bool program_is_launcher(const struct strings *argv)
+{
+	for (size_t at = 0; at < argv->count && !is_script(argv->items[at]); at++)
+		if (word_among(path_name(argv->items[at]), TORCH_LAUNCHERS " accelerate deepspeed"))
+			return true;
+	return false;
 }
 
 int program_process_count(const struct strings *argv)
@@ -233,7 +220,9 @@ int program_highest_device(const struct strings *argv)
 		                             "cuda_id", "gpus",      "devices" };
 	int highest = UNKNOWN;
 	for (size_t at = 1; at < argv->count; at++) {
-		for (size_t i = 0; i < COUNT_OF(names) && *argv->items[at] == '-'; i++) {
+		const char *word = argv->items[at];
+		bool may_match = *word == '-' && strchr("gdc", word[word[1] == '-' ? 2 : 1]);
+		for (size_t i = 0; i < COUNT_OF(names) && may_match; i++) {
 			const char *value = value_at(argv, at, names[i]);
 			bool is_count = value && !strchr(value, ',') &&
 			                word_among(names[i], "gpus devices");

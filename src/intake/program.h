@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/strings.h"
+#include "intake/span.h"
 
 /* The index of the word that names the real program, past env, nohup, timeout and their like. */
 size_t program_index(const struct strings *argv);
@@ -18,6 +19,9 @@ char *program_job_name(const struct strings *argv);
 /* A file's name without folder and extension, if that passes name_check(); else `fallback`. */
 char *name_from_path(const char *path, const char *fallback);
 
+/* Whether it is torchrun, accelerate, deepspeed or their like. */
+bool program_is_launcher(const struct strings *argv);
+
 /* The processes that torchrun or its like would start here: 0 if it does not say. */
 int program_process_count(const struct strings *argv);
 
@@ -31,9 +35,3 @@ int program_highest_device(const struct strings *argv);
 
 /* The index of the word that another shell reads as code, as in `bash -c TEXT`; or 0. */
 size_t program_code_index(const struct strings *argv);
-
-/* Whether `word` is one of `words`, which stand between spaces. */
-bool word_among(const char *word, const char *words);
-
-/* The length of the variable's name that `text` starts with, which may be 0. */
-size_t name_length(const char *text);

@@ -5,6 +5,8 @@
 #include "base/text.h"
 #include "model/selection.h"
 
+#include <string.h>
+
 #define MOST_ADVICE 30
 
 static struct remark *find_remark(const struct remarks *remarks, const char *text)
@@ -17,13 +19,11 @@ static struct remark *find_remark(const struct remarks *remarks, const char *tex
 
 void remarks_add(struct remarks *remarks, enum remark_kind kind, int line, const char *format, ...)
 {
-	/* Nothing will be queued, so more advice would only cost time. */
-	if (kind == REMARK_PROBLEM ? remarks->problems >= MOST_PROBLEMS
-	                           : remarks->count > 2 * MOST_ADVICE)
+	if (remarks->problems >= MOST_PROBLEMS)
 		return;
 	va_list args;
 	va_start(args, format);
-	cleanup_free char *text = xvasprintf(format, args);
+	cleanup_free char *text = strchr(format, '%') ? xvasprintf(format, args) : xstrdup(format);
 	va_end(args);
 
 	struct remark *remark = find_remark(remarks, text);

@@ -1,6 +1,6 @@
 #include "intake/role.h"
 
-#include <string.h>
+#include "base/text.h"
 
 #define SETTINGS "export declare typeset readonly local unset let set shopt ulimit umask alias"
 #define MOVES "cd pushd popd"
@@ -48,6 +48,8 @@ static enum role role_of_simple(const struct syntax *tree, const struct node *si
 			return ROLE_WORK;
 		return excerpt_reads(&excerpt, "!") ? ROLE_CHATTER : ROLE_SETTING;
 	}
+	if (text_starts(first->span.text, "python")) /* Nearly always, so spare it the search. */
+		return ROLE_WORK;
 	static const struct {
 		enum role role;
 		const char *words;

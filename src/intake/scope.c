@@ -1,10 +1,9 @@
 #include "intake/scope.h"
 
 #include "base/env.h"
-#include "base/fs.h"
 #include "base/text.h"
-#include "intake/program.h"
 
+#include <limits.h>
 #include <string.h>
 
 #define MOST_HELD ((size_t)32 << 20)
@@ -13,7 +12,7 @@
 struct scope scope_outermost(const struct strings *env, const char *cwd)
 {
 	struct scope scope = { .env = env };
-	scope_set(&scope, SPAN_OF("PWD"), cwd);
+	scope_set(&scope, span_of("PWD"), cwd);
 	return scope;
 }
 
@@ -173,24 +172,32 @@ uint64_t scope_digest(struct scope *scope, const struct excerpt *excerpt)
 
 const char *scope_folder(struct scope *scope)
 {
-	const struct variable *folder = scope_read(scope, SPAN_OF("PWD"));
+	const struct variable *folder = scope_read(scope, span_of("PWD"));
 	return folder->values.count ? folder->values.items[0] : NULL;
+}
+
+static void add_parts(struct buffer *clean, const char *path)
+{
+	for (const char *at = path, *end; *at; at = end + (*end == '/')) {
+		end = strchrnul(at, '/');
+		struct span part = span_between(at, end);
+		if (span_is(part, "..") && clean->length) {
+			buffer_resize(clean, (size_t)(strrchr(clean->data, '/') - clean->data));
+		} else if (part.length && !span_is(part, ".") && !span_is(part, "..")) {
+			buffer_add_char(clean, '/');
+			buffer_add_bytes(clean, part.text, part.length);
+		}
+	}
 }
 
 char *scope_path(struct scope *scope, const char *path)
 {
-	const char *folder = *path == '/' ? "/" : scope_folder(scope);
-	if (!folder)
+	const char *folder = *path == '/' ? "" : scope_folder(scope);
+	if (!folder || strlen(folder) + strlen(path) >= PATH_MAX)
 		return NULL;
-	cleanup_free char *joined = path_join(folder, path);
 	struct buffer clean = { 0 };
-	for (char *rest, *part = strtok_r(joined, "/", &rest); part;
-	     part = strtok_r(NULL, "/", &rest)) {
-		if (text_equal(part, "..") && clean.length)
-			buffer_resize(&clean, (size_t)(strrchr(clean.data, '/') - clean.data));
-		else if (!word_among(part, ". .."))
-			buffer_printf(&clean, "/%s", part);
-	}
+	add_parts(&clean, folder);
+	add_parts(&clean, path);
 	if (!clean.length)
 		buffer_add(&clean, "/");
 	return buffer_take(&clean);

@@ -4,7 +4,7 @@
 #include "base/textfile.h"
 #include "intake/limits.h"
 #include "intake/names.h"
-#include "intake/program.h"
+#include "intake/span.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,33 +1,6 @@
 #include "intake/syntax.h"
 
-#include "intake/program.h"
-
 #include <string.h>
-
-bool span_is(struct span span, const char *text)
-{
-	return strlen(text) == span.length && memcmp(span.text, text, span.length) == 0;
-}
-
-bool span_among(struct span span, const char *words)
-{
-	char word[32];
-	if (span.length == 0 || span.length >= sizeof word || !strchr(words, *span.text))
-		return false;
-	memcpy(word, span.text, span.length);
-	word[span.length] = '\0';
-	return word_among(word, words);
-}
-
-bool span_holds(struct span span, const char *text)
-{
-	return memmem(span.text, span.length, text, strlen(text));
-}
-
-char *span_copy(struct span span)
-{
-	return xstrndup(span.text, span.length);
-}
 
 size_t assignment_length(struct span word)
 {

@@ -6,26 +6,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-
-struct span {
-	const char *text;
-	size_t length;
-};
-
-#define SPAN_OF(literal) ((struct span){ (literal), sizeof(literal) - 1 })
-
-/* For "%.*s". */
-#define SPAN_ARGS(span) (int)(span).length, (span).text
-
-bool span_is(struct span span, const char *text);
-bool span_among(struct span span, const char *words);
-bool span_holds(struct span span, const char *text);
-char *span_copy(struct span span);
-
-static inline const char *span_end(struct span span)
-{
-	return span.text + span.length;
-}
+#include "intake/span.h"
 
 enum quoting {
 	QUOTING_NONE,
