@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "intake/prelude.h"
 #include "ipc/client.h"
 #include "view/public.h"
 #include "view/table.h"
@@ -10,6 +11,15 @@
 #include <string.h>
 
 #define ROWS_AT_ONCE 1000
+
+enum {
+	LINE,
+	NAME,
+	GPUS,
+	STARTS,
+	FOLDER,
+	COMMAND
+};
 
 static const struct column plan_columns[] = {
 	{ "LINE", .right = true },
@@ -24,6 +34,9 @@ struct printer {
 	const char *cwd;
 	struct table table;
 	FILE *plan;
+	const struct intake *intake;
+	size_t next_spec;
+	int64_t passages_shown;
 	struct json_stream stream;
 	struct job first; /* Its id is 0 until there is one. */
 };
@@ -47,25 +60,63 @@ static void add_start(struct line *cell, const struct job *job)
 		line_add(cell, STYLE_GOOD, "now");
 }
 
+/* A loop's values show in the command already. */
+static bool sets_param(const char *line, const struct spec *spec)
+{
+	vector_each (param, &spec->params)
+		if (text_starts(line, param->name) && line[strlen(param->name)] == '=')
+			return true;
+	return false;
+}
+
+/* Adds a row for each context line that no earlier job has had. */
+static void add_context(struct printer *printer, const struct job *job)
+{
+	/* The daemon renumbers passages, and --only-new leaves jobs out. */
+	const struct intake *intake = printer->intake;
+	const struct spec *own = NULL;
+	while (printer->next_spec < intake->specs.count &&
+	       (!own || own->fingerprint != job->spec.fingerprint))
+		own = &intake->specs.items[printer->next_spec++];
+	if (!own || own->form != FORM_SHELL)
+		return;
+
+	cleanup_vector VECTOR(const struct passage *) chain = { 0 };
+	for (int64_t at = own->passage; at > printer->passages_shown;
+	     at = (*vector_last(&chain))->parent)
+		vector_push(&chain, &intake->passages.items[at - 1]);
+	printer->passages_shown = MAX(printer->passages_shown, own->passage);
+	while (chain.count) {
+		cleanup_strings struct strings lines = { 0 };
+		strings_split(&lines, chain.items[--chain.count]->text, "\n");
+		vector_each (line, &lines)
+			if (!prelude_is(*line) && !sets_param(*line, own))
+				line_add(&table_add_row(&printer->table)[COMMAND], STYLE_DIM,
+				         *line);
+	}
+}
+
 static void print_plan(struct job *job, void *data)
 {
 	struct printer *printer = data;
 	const struct spec *spec = &job->spec;
 	int gpus = spec->request.gpu_count;
+	add_context(printer, job);
 	struct line *cells = table_add_row(&printer->table);
 	if (spec->line && spec->form == FORM_SHELL)
-		line_printf(&cells[0], STYLE_DIM, "%d", spec->line);
-	line_add(&cells[1], STYLE_PLAIN, spec->name);
-	line_add(&cells[2], STYLE_PLAIN, gpus == GPUS_ALL ? "all" : format_integer(gpus).text);
-	add_start(&cells[3], job);
+		line_printf(&cells[LINE], STYLE_DIM, "%d", spec->line);
+	line_add(&cells[NAME], STYLE_PLAIN, spec->name);
+	line_add(&cells[GPUS], STYLE_PLAIN, gpus == GPUS_ALL ? "all" : format_integer(gpus).text);
+	add_start(&cells[STARTS], job);
 	size_t common = strlen(printer->cwd);
 	bool is_inside =
 		spec->cwd && text_starts(spec->cwd, printer->cwd) && spec->cwd[common] == '/';
-	line_add(&cells[4], STYLE_PLAIN, is_inside ? spec->cwd + common + 1 : spec->cwd);
-	line_add(&cells[5], STYLE_PLAIN, spec->command);
+	line_add(&cells[FOLDER], STYLE_PLAIN, is_inside ? spec->cwd + common + 1 : spec->cwd);
+	line_add(&cells[COMMAND], STYLE_PLAIN, spec->command);
 	if (spec->form == FORM_SCRIPT)
 		vector_each (param, &spec->params)
-			line_printf(&cells[5], STYLE_DIM, "  %s=%s", param->name, param->value);
+			line_printf(&cells[COMMAND], STYLE_DIM, "  %s=%s", param->name,
+			            param->value);
 	if (table_rows(&printer->table) >= ROWS_AT_ONCE)
 		table_print(&printer->table, printer->plan);
 	if (!printer->first.id)
@@ -132,7 +183,7 @@ bool add_submit(struct submission *submission, const struct intake *intake,
 {
 	LOCAL(receipt, receipt);
 	struct printer printer = { submission->context.cwd, TABLE(plan_columns),
-		                   target->dialect ? stderr : stdout };
+		                   target->dialect ? stderr : stdout, intake };
 	bool done = queue_submit(submission, &intake->passages, &intake->specs,
 	                         json ? print_json : print_plan, &printer, &receipt, err) &&
 	            (submission->dry_run || print_queued(&receipt, json, &printer, err));

@@ -160,7 +160,7 @@ static char *name_batch(const struct intake *intake)
 {
 	const char *kind = intake->sweep ? "sweep" : "array", *name = intake->specs.items->name;
 	struct error unfit;
-	char *stem = xasprintf("%s-%s", name, kind);
+	char *stem = text_ends(name, kind) ? xstrdup(name) : xasprintf("%s-%s", name, kind);
 	if (!text_equal(name, vector_last(&intake->specs)->name) || !name_check(stem, &unfit))
 		replace_text(&stem, xstrdup(kind));
 	return stem;

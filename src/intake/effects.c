@@ -237,6 +237,27 @@ const char *effects_apply(const struct simple *simple, struct scope *scope)
 	} else if (role == ROLE_CONTROL || text_equal(program, "eval")) {
 		scope->opaque = true;
 		scope_set_arguments(scope, NULL);
+		vector_each (word, &simple->argv) /* read NAME */
+			if (name_length(*word) == strlen(*word))
+				scope_set(scope, span_of(*word), NULL);
 	}
 	return NULL;
+}
+
+void effects_forget(struct scope *scope, const struct syntax *tree, const struct node *loop)
+{
+	each_token (token, tree, loop) {
+		if (assignment_length(token->span))
+			scope_set(scope,
+			          (struct span){ token->span.text, name_length(token->span.text) },
+			          NULL);
+		else if (span_is(token->span, "let"))
+			effects_apply_arithmetic(scope, token[1].span, false);
+		else if (span_is(token->span, "shift"))
+			scope_set_arguments(scope, NULL);
+	}
+	struct excerpt excerpt = excerpt_of(tree, loop, loop);
+	for (const struct mark *mark = excerpt.first_mark; mark != excerpt.end_mark; mark++)
+		if (mark->kind == MARK_ARITHMETIC && arithmetic_assigns(mark->span))
+			effects_apply_arithmetic(scope, mark->span, false);
 }

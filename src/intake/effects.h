@@ -21,3 +21,6 @@ const char *effects_apply(const struct simple *simple, struct scope *scope);
 
 /* For ((...)), or a word of `let`. */
 void effects_apply_arithmetic(struct scope *scope, struct span text, bool is_certain);
+
+/* Makes unknown whatever a loop may assign, since its commands also run after those assignments. */
+void effects_forget(struct scope *scope, const struct syntax *tree, const struct node *loop);

@@ -26,6 +26,9 @@ static void refuse_other_kinds(struct intake *intake, const char *text)
 	if (dialect != DIALECT_NONE)
 		problem(intake, line, "this is a %s script; submit it as one job, with --script",
 		        dialect == DIALECT_SLURM ? "Slurm" : "PBS");
+	else if (text_starts(text, "#!") &&
+	         !span_holds(span_between(text, strchrnul(text, '\n')), "sh"))
+		problem(intake, 1, "this is not shell text; submit it as one job, with --script");
 	else if (has_line(text, "parameters:") && has_line(text, "method:"))
 		problem(intake, 0,
 		        "this is a W&B sweep, not a list of commands; queue 'wandb agent --count 1 SWEEP_ID' once for each run%s",

@@ -155,6 +155,10 @@ static void read_lone(struct reader *reader, const struct syntax *tree, const st
 	int line = first_token(tree, member->chain)->line;
 	if (member->roles & ROLE_CONTROL) {
 		read_control(reader, tree, member->chain);
+	} else if (member->roles & ROLE_BARRIER && member->roles & ROLE_TEST) {
+		if (!reader->intake->no_barriers)
+			problem(reader->intake, line,
+			        "a list cannot hold a 'wait' with a condition; --no-barriers ignores it, and the queue keeps the GPUs full by itself");
 	} else if (member->roles & ROLE_BARRIER) {
 		add_barrier(reader, line);
 	} else if (member->roles == ROLE_EXIT) {
@@ -220,8 +224,10 @@ static unsigned classify(const struct reader *reader, const struct syntax *tree,
                          const struct node *chain)
 {
 	unsigned roles = roles_of(tree, chain);
-	if (roles & ROLE_BARRIER && roles & ROLE_TEST)
-		return ROLE_CONTROL;
+	/* if ((i % 4 == 0)); then wait; fi */
+	if ((roles | ROLE_CONTROL | ROLE_CHATTER) ==
+	    (ROLE_BARRIER | ROLE_TEST | ROLE_CONTROL | ROLE_CHATTER))
+		return ROLE_BARRIER | ROLE_TEST;
 	/* `for ... done &` runs its commands one after another, beside the other jobs. */
 	if (roles & ROLE_WORK && chain->background && chain[2].kind == NODE_FOR)
 		return ROLE_WORK;

@@ -45,6 +45,14 @@ void prelude_add(struct buffer *out, unsigned preludes, const char *path, const 
 	}
 }
 
+bool prelude_is(const char *line)
+{
+	for (size_t i = 0; i < COUNT_OF(preludes_texts); i++)
+		if (text_equal(line, preludes_texts[i].text))
+			return true;
+	return text_starts(line, PATH_VARIABLE "=");
+}
+
 bool prelude_finds_module(const struct strings *env)
 {
 	cleanup_strings struct strings files = { 0 };

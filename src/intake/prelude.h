@@ -23,5 +23,8 @@ enum prelude {
 /* Adds a command of one line for each in the mask, followed by `ending`. */
 void prelude_add(struct buffer *out, unsigned preludes, const char *path, const char *ending);
 
+/* Whether a line of a job's text is one of those. */
+bool prelude_is(const char *line);
+
 /* Whether PRELUDE_MODULE would find a `module` command here. */
 bool prelude_finds_module(const struct strings *env);

@@ -74,7 +74,7 @@ char *name_from_path(const char *path, const char *fallback)
 	const char *file = path_name(path), *dot = strrchr(file, '.');
 	char *name = xstrndup(file, dot && dot > file ? (size_t)(dot - file) : strlen(file));
 	struct error ignored;
-	if (strpbrk(name, "$`\n") || !name_check(name, &ignored))
+	if (strpbrk(name, "$`\n[:") || !name_check(name, &ignored))
 		replace_text(&name, xstrdup(fallback));
 	return name;
 }

@@ -66,7 +66,7 @@ static struct variable *own_variable(struct scope *scope, const char *name)
 const struct variable *scope_read(struct scope *scope, struct span name)
 {
 	cleanup_free char *key = span_copy(name);
-	while (scope->outer && !names_find(&scope->variables, key))
+	while (scope->outer && !scope->is_function && !names_find(&scope->variables, key))
 		scope = scope->outer;
 	struct variable *variable = own_variable(scope, key);
 	variable->read_at = ++scope->clock;

@@ -32,7 +32,8 @@ struct scope {
 	struct strings folders; /* pushd's stack. "" is an unknown one. */
 	bool activated;         /* PATH may have changed, and variables such as CONDA_PREFIX. */
 	bool opaque;            /* Text that we cannot see may have set any variable. */
-	uint64_t exports;       /* A digest of what the text has changed for all commands. */
+	bool is_function; /* It sees nothing of the outer one, which may change before a call. */
+	uint64_t exports; /* A digest of what the text has changed for all commands. */
 	VECTOR(struct lap) laps;
 	int64_t clock;
 	size_t held, spent; /* Bytes in values, and bytes expanded, which are both bounded. */

@@ -154,19 +154,28 @@ static void add_member_variables(const struct directives *directives, size_t mem
 	strings_printf(&spec->env, "GSLOT_ARRAY_OFFSET=%zu", member);
 }
 
-/* Ids are not known until the job starts. A cluster of the script's own kind sets them itself. */
+/* A cluster of the script's own kind sets the variable itself. */
+static void export_id(const struct script *script, const char *name, struct buffer *out)
+{
+	if (is_local(script))
+		buffer_printf(out, "export %s=$GSLOT_JOB_ID; ", name);
+	else
+		buffer_printf(out, "export %s=\"${%s:-$GSLOT_JOB_ID}\"; ", name, name);
+}
+
+/* Ids are not known until the job starts. */
 static void add_id_variables(const struct script *script, struct buffer *out)
 {
 	const struct directives *directives = &script->directives;
 	if (directives->dialect == DIALECT_PBS)
-		buffer_add(out, "export PBS_JOBID=\"${PBS_JOBID:-${GSLOT_JOB_ID-}}\"; ");
-	if (directives->dialect == DIALECT_SLURM)
-		buffer_add(out, "export SLURM_JOB_ID=\"${SLURM_JOB_ID:-${GSLOT_JOB_ID-}}\"; "
-		                "export SLURM_JOBID=\"$SLURM_JOB_ID\"; ");
+		export_id(script, "PBS_JOBID", out);
+	if (directives->dialect == DIALECT_SLURM) {
+		export_id(script, "SLURM_JOB_ID", out);
+		export_id(script, "SLURM_JOBID", out);
+	}
 	if (directives->dialect == DIALECT_SLURM && directives->members.count)
-		buffer_add(
-			out,
-			"export SLURM_ARRAY_JOB_ID=$((${GSLOT_JOB_ID:-0} - GSLOT_ARRAY_OFFSET)); ");
+		buffer_add(out,
+		           "export SLURM_ARRAY_JOB_ID=$((GSLOT_JOB_ID - GSLOT_ARRAY_OFFSET)); ");
 }
 
 static void check_srun(const struct script *script, const struct survey *survey)

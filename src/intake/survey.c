@@ -278,13 +278,13 @@ static void walk_compound(struct survey *survey, const struct node *node, struct
 	const struct token *name = tree_of(survey)->tokens.items + node->first + 1;
 	cleanup_scope struct scope inner = scope_within(reach.scope);
 	if (node->kind == NODE_FUNCTION) {
-		scope_set_arguments(&inner, NULL);
+		inner.is_function = inner.opaque = true;
 		/* Its calls look like commands that are not there. */
 		survey->has_worked = true;
 	}
-	if (node->kind == NODE_FOR && name->kind == TOKEN_ARITHMETIC)
-		effects_apply_arithmetic(reach.scope, name->span, false);
-	else if (node->kind == NODE_FOR)
+	if (node->kind == NODE_FOR || node->kind == NODE_WHILE)
+		effects_forget(reach.scope, tree_of(survey), node);
+	if (node->kind == NODE_FOR && name->kind == TOKEN_WORD)
 		scope_set(reach.scope, name->span, NULL);
 	if (node->kind == NODE_FUNCTION || node->kind == NODE_SUBSHELL)
 		reach.scope = &inner;

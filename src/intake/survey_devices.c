@@ -33,14 +33,22 @@ static void add_naming(struct survey *survey, struct scope *scope, const struct 
 	if (span_holds(value, DEVICES_VARIABLE))
 		return;
 	cleanup_buffer struct buffer text = { 0 };
-	if (expand_text(scope, value, &text)) {
+	bool known = expand_text(scope, value, &text);
+	if (known && text.length == 0 && span_holds(value, "$")) {
+		problem(intake, token->line,
+		        "%.*s is empty, so the job would get no GPU; remove the setting",
+		        SPAN_ARGS(value));
+	} else if (known) {
 		struct naming *naming = vector_add(&survey->namings);
 		*naming = (struct naming){ simple, token };
 		devices_read(intake, buffer_text(&text), token->line, &naming->devices);
+	} else if (intake->keep_gpu_ids) {
+		warning(intake, token->line,
+		        "this overrides the queue's choice of GPUs; make sure that the job holds those that it names, with -g and --gpu-ids");
 	} else {
 		problem(intake, token->line,
 		        "this computes " DEVICES_VARIABLE
-		        " as the job runs, which would override the queue's choice; remove it, and ask with -g N");
+		        " as the job runs, which would override the queue's choice; remove it and ask with -g N, or give --keep-gpu-ids");
 	}
 }
 

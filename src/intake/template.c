@@ -1,6 +1,7 @@
 #include "intake/template.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "intake/collect.h"
 #include "intake/limits.h"
 #include "intake/program.h"
@@ -180,7 +181,10 @@ static void add_value(struct buffer *out, const struct blank *blank, const char 
 		                               [QUOTING_SINGLE] = "",
 		                               [QUOTING_DOUBLE] = "'\"",
 		                               [QUOTING_ANSI] = "'$'" };
-	if (is_plain(value) && !blank->crowded && blank->quoting != QUOTING_ANSI) {
+	bool is_inert = blank->quoting == QUOTING_DOUBLE
+	                        ? !strpbrk(value, "$`\"\\") && utf8_is_valid(value)
+	                        : is_plain(value);
+	if (is_inert && !blank->crowded && blank->quoting != QUOTING_ANSI) {
 		buffer_add(out, value);
 		return;
 	}

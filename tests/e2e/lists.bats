@@ -75,6 +75,9 @@ refused_lightly() {
 @test "wait is a barrier, unless it is ignored" {
 	printf '%s\n' 'standin-train --until go --exit 1 &' wait 'touch after' >list
 	[[ $(planned '.reason // "now"' --no-barriers -f list) == 'now|now' ]]
+	echo '((i % 4)) || wait' >throttled && cat list >>throttled
+	refused 'throttled:1: ' -f throttled
+	gslot add --dry-run --no-barriers -f throttled
 	gslot add -f list
 	await_state 1 running
 	[[ $(job_field 2 reason) == dependency ]]
@@ -146,6 +149,27 @@ refused_lightly() {
 	gslot add --script job.awk
 	gslot wait --timeout 5m
 	[[ -e 'a b' && -e c && $(gslot log 3) == 'from awk' ]]
+}
+
+@test "a script that computes its GPUs as it runs is refused" {
+	refused 'stdin:2: this computes' --script - <<<$'i=0\nfor s in a b; do CUDA_VISIBLE_DEVICES=$i true & i=$((i + 1)); done'
+	refused 'stdin:2: this computes' --script - <<<$'g=0\nf() { CUDA_VISIBLE_DEVICES=$g true; }\ng=1,2; f'
+	refused 'stdin:1: $1 is empty' --script - <<<'CUDA_VISIBLE_DEVICES=$1 true'
+	gslot add --dry-run --keep-gpu-ids -g all --script - <<<'for g in 0 1; do CUDA_VISIBLE_DEVICES=$g true & done'
+}
+
+@test "a dry run shows the context, and where each job would start" {
+	use_gpus 2
+	printf '%s\n' 'export A=1' 'for s in 1 2; do touch $s; done' 'conda activate x' 'touch 3' >list
+	diff <(gslot add --dry-run -f list | tr -s ' ') - <<-'EOF'
+		LINE NAME GPUS STARTS COMMAND
+		 export A=1
+		 2 touch 1 now, on GPU 0 touch 1
+		 2 touch 1 now, on GPU 1 touch 2
+		 conda activate x || exit
+		 4 touch 1 later (gpus) touch 3
+	EOF
+	[[ $(gslot ls --json) == '[]' && $(gslot add true) == 1 ]]
 }
 
 @test "input past the limits is refused, in little memory" {
