@@ -115,8 +115,7 @@ int spawn_wait(pid_t pid)
 	return status;
 }
 
-/* A file, since a pipe could block us or raise SIGPIPE. It has no name, so it stays private. */
-static int open_input(const char *input)
+int spawn_open_input(const char *input)
 {
 	char path[] = "/tmp/gslot-input-XXXXXX";
 	cleanup_close int fd = mkostemp(path, O_CLOEXEC);
@@ -174,7 +173,7 @@ bool spawn_capture(const struct spawn *spawn, const char *input, int64_t time_li
 	*capture = (struct capture){ .exit_code = UNKNOWN };
 	CLEANUP(close_pipe) int out[2] = { -1, -1 };
 	CLEANUP(close_pipe) int errors[2] = { -1, -1 };
-	cleanup_close int in = input ? open_input(input) : -1;
+	cleanup_close int in = input ? spawn_open_input(input) : -1;
 	if ((input && in < 0) || pipe2(out, O_CLOEXEC) < 0 || pipe2(errors, O_CLOEXEC) < 0)
 		return failure_errno(err, "cannot run %s", spawn->argv[0]);
 

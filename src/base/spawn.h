@@ -41,6 +41,12 @@ pid_t spawn_helper(const char *command, int link, struct error *err);
 /* Returns waitpid's status, or -1. */
 int spawn_wait(pid_t pid);
 
+/*
+ * A descriptor from which a child can read this text, or -1 with errno. It is a file, since a pipe
+ * could block us or raise SIGPIPE, and it has no name, so it stays private.
+ */
+int spawn_open_input(const char *input);
+
 struct capture {
 	struct buffer out, err;
 	int exit_code; /* UNKNOWN if a signal or the time limit ended it. */

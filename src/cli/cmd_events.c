@@ -11,7 +11,7 @@
 
 static void add_subject(struct line *line, const struct event *event)
 {
-	if (event->kind == EVENT_BATCH_HELD || event->kind == EVENT_BATCH_ENDED) {
+	if (event_is_of_batch(event)) {
 		line_printf(line, STYLE_ACCENT, "%s: ", event->batch ? event->batch : "");
 		add_counts(line, &event->counts, STATES_UNFINISHED | STATES_ENDED);
 		return;

@@ -34,11 +34,13 @@ void txn_add_event(struct daemon *daemon, const struct job *job, struct event *e
 {
 	event->at = event->at ? event->at : clock_wall();
 	event->job = job->id;
+	event->parent = job->parent;
+	event->state = job->state;
 	event->attempt = job->last.number;
 	replace_text(&event->name, xstrdup(job->spec.name));
 	replace_text(&event->batch, xstrdup(job->batch));
 	const struct batch *batch = store_batch(daemon->store, job->batch_id);
-	if (batch && (event->kind == EVENT_BATCH_HELD || event->kind == EVENT_BATCH_ENDED))
+	if (batch && event_is_of_batch(event))
 		event->counts = batch->counts;
 	store_add_event(daemon->store, event);
 }
@@ -50,7 +52,7 @@ void txn_note(struct daemon *daemon, const struct job *job, enum event_kind kind
 	event.kind = kind;
 	event.reason = reason;
 	event.detail = xstrdup(detail);
-	if (kind != EVENT_BATCH_HELD && kind != EVENT_BATCH_ENDED) {
+	if (!event_is_of_batch(&event)) {
 		event.at = kind == EVENT_STARTED ? job->last.started_at : job->ended_at;
 		vector_each (grant, &job->last.gpus)
 			vector_push(&event.gpu_ids, grant->index);

@@ -14,13 +14,17 @@ enum event_kind {
 	EVENT_BATCH_ENDED,
 };
 
+#define EVENT_KINDS (EVENT_BATCH_ENDED + 1)
+
 extern const char *const event_kind_words[];
 
 struct event {
 	int64_t id;
 	int64_t at;
 	enum event_kind kind;
-	int64_t job; /* For a batch's event, the job that brought it about. */
+	int64_t job;          /* For a batch's event, the job that brought it about. */
+	int64_t parent;       /* That job's. */
+	enum job_state state; /* That job's, afterwards. */
 	int attempt;
 	char *name;
 	char *batch;
@@ -35,3 +39,8 @@ struct events {
 };
 
 DECLARE_RECORD(event);
+
+static inline bool event_is_of_batch(const struct event *event)
+{
+	return event->kind == EVENT_BATCH_HELD || event->kind == EVENT_BATCH_ENDED;
+}

@@ -122,7 +122,7 @@ json_t *public_batch(const struct batch *batch)
 
 json_t *public_event(const struct event *event)
 {
-	bool of_batch = event->kind == EVENT_BATCH_HELD || event->kind == EVENT_BATCH_ENDED;
+	bool of_batch = event_is_of_batch(event);
 	json_t *json = json_object();
 	json_put(json, "id", json_nonzero(event->id));
 	json_put(json, "time", json_time(event->at));
