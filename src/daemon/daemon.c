@@ -6,6 +6,7 @@
 #include "daemon/dispatch.h"
 #include "daemon/footing.h"
 #include "daemon/holdings.h"
+#include "daemon/notices.h"
 #include "daemon/observe.h"
 #include "daemon/server.h"
 
@@ -17,7 +18,7 @@ struct daemon *daemon_open(struct error *err)
 	daemon->lock = daemon->signals = daemon->spare.link = -1;
 	daemon->started_at = clock_wall();
 	daemon->plan_outdated = true;
-	if (footing_open(daemon, err) && observe_open(daemon, err) &&
+	if (footing_open(daemon, err) && notices_open(daemon, err) && observe_open(daemon, err) &&
 	    attempts_recover(daemon, err) && cluster_recover(daemon, err) &&
 	    server_open(daemon, err)) {
 		holdings_open(daemon);
@@ -31,6 +32,7 @@ struct daemon *daemon_open(struct error *err)
 static void take_turn(struct daemon *daemon)
 {
 	footing_step(daemon);
+	notices_step(daemon);
 	server_step(daemon);
 	holdings_step(daemon);
 	observe_step(daemon);
@@ -52,6 +54,7 @@ static void prepare_to_sleep(struct daemon *daemon)
 	cluster_watch(daemon);
 	dispatch_watch(daemon);
 	observe_watch(daemon);
+	notices_watch(daemon);
 }
 
 /* Held jobs and a paused queue need a client to move them, and that client starts a daemon. */
@@ -83,6 +86,7 @@ void daemon_close(struct daemon *daemon)
 	attempts_close(daemon);
 	cluster_close(daemon);
 	observe_close(daemon);
+	notices_close(daemon);
 	footing_close(daemon);
 	plan_clear(&daemon->plan);
 	poller_free(&daemon->poller);

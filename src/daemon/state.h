@@ -111,6 +111,8 @@ struct daemon {
 	VECTOR(struct handover) handovers;
 	bool handovers_outdated; /* Some may have been cancelled or withdrawn. */
 	VECTOR(struct post *) posts;
+
+	struct notices *notices;
 };
 
 /* Records a trouble, or with NULL its end. */

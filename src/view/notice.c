@@ -1,0 +1,201 @@
+#include "view/notice.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/utf8.h"
+#include "view/public.h"
+
+#include <inttypes.h>
+
+#define LINES_PER_TOPIC 8
+#define NAME_COLUMNS 60
+#define DETAIL_COLUMNS 240
+
+static const char *const verbs[EVENT_KINDS] = {
+	[EVENT_STARTED] = "started",
+	[EVENT_SUCCEEDED] = "succeeded",
+	[EVENT_FAILED] = "failed",
+	[EVENT_CANCELLED] = "cancelled",
+	[EVENT_RETRYING] = "to be run again",
+	[EVENT_STRAY_GPU] = "on the wrong GPU",
+	[EVENT_BATCH_HELD] = "held",
+	[EVENT_BATCH_ENDED] = "ended",
+};
+
+/* Adds `lead` and a user's text, unless there is none. */
+static void add_quote(struct buffer *out, const char *lead, const char *text, int columns)
+{
+	if (!text)
+		return;
+	cleanup_free char *printable = utf8_printable(text);
+	size_t fitting = utf8_fit(printable, columns);
+	buffer_printf(out, "%s%.*s%s", lead, (int)fitting, printable,
+	              printable[fitting] ? "..." : "");
+}
+
+static void add_jobs(struct buffer *out, const struct id_ranges *jobs)
+{
+	cleanup_free char *ids = id_ranges_describe(jobs);
+	buffer_printf(out, "job%s %s", text_plural(id_ranges_count(jobs)), ids);
+}
+
+static void add_headline(struct buffer *out, const struct topic *topic)
+{
+	int64_t jobs = id_ranges_count(&topic->jobs);
+	if (jobs == 1)
+		add_jobs(out, &topic->jobs);
+	else if (jobs > 1)
+		buffer_printf(out, "%" PRId64 " jobs", jobs);
+	else if (topic->count == 1)
+		add_quote(out, "batch ", topic->events.items[0].batch, NAME_COLUMNS);
+	else
+		buffer_printf(out, "%" PRId64 " batches", topic->count);
+	buffer_printf(out, " %s", verbs[topic->kind]);
+}
+
+static void add_batch_line(struct buffer *out, const struct event *event)
+{
+	add_quote(out, "\nbatch ", event->batch, NAME_COLUMNS);
+	buffer_printf(out, " %s", verbs[event->kind]);
+	const char *separator = ": ";
+	for (enum job_state state = 0; state < JOB_STATES; state++) {
+		int64_t count = counts_sum(&event->counts, STATE_BIT(state));
+		if (count > 0) {
+			buffer_printf(out, "%s%" PRId64 " %s", separator, count,
+			              job_state_words[state]);
+			separator = ", ";
+		}
+	}
+	add_quote(out, "; ", event->detail, DETAIL_COLUMNS);
+}
+
+static void add_batch_lines(struct buffer *out, const struct topic *topic)
+{
+	for (size_t i = 0; i < topic->events.count && i < LINES_PER_TOPIC; i++)
+		add_batch_line(out, &topic->events.items[i]);
+	if (topic->count > LINES_PER_TOPIC)
+		buffer_printf(out, "\n%" PRId64 " more %s", topic->count - LINES_PER_TOPIC,
+		              verbs[topic->kind]);
+}
+
+static bool are_alike(const struct event *a, const struct event *b)
+{
+	return a->reason == b->reason && text_equal(a->batch, b->batch) &&
+	       text_equal(a->detail, b->detail);
+}
+
+/* One line for all the jobs to which the same happened, which leave `untold`. */
+static void add_job_line(struct buffer *out, const struct topic *topic, const struct event *event,
+                         struct id_ranges *untold)
+{
+	cleanup_vector struct id_ranges alike = { 0 };
+	vector_each (other, &topic->events)
+		if (are_alike(event, other))
+			id_ranges_add(&alike, other->job, other->job);
+	id_ranges_normalise(&alike);
+	id_ranges_subtract(untold, &alike);
+
+	buffer_add_char(out, '\n');
+	add_jobs(out, &alike);
+	if (id_ranges_count(&alike) == 1)
+		add_quote(out, " ", event->name, NAME_COLUMNS);
+	add_quote(out, " of ", event->batch, NAME_COLUMNS);
+	buffer_printf(out, " %s", verbs[event->kind]);
+	if (event->reason != REASON_NONE)
+		buffer_printf(out, " (%s)", reason_words[event->reason]);
+	add_quote(out, ": ", event->detail, DETAIL_COLUMNS);
+}
+
+static void add_job_lines(struct buffer *out, const struct topic *topic)
+{
+	cleanup_vector struct id_ranges untold = { 0 };
+	vector_each (range, &topic->jobs)
+		vector_push(&untold, *range);
+	int lines = 0;
+	vector_each (event, &topic->events)
+		if (id_ranges_contain(&untold, event->job) && lines++ < LINES_PER_TOPIC)
+			add_job_line(out, topic, event, &untold);
+	if (untold.count > 0) {
+		buffer_printf(out, "\n%" PRId64 " more %s: ", id_ranges_count(&untold),
+		              verbs[topic->kind]);
+		add_jobs(out, &untold);
+	}
+}
+
+/* It always begins with "gslot", which can thus be the keyword that a chat robot demands. */
+static char *text_of(const struct digest *digest, const char *host)
+{
+	struct buffer text = { 0 };
+	add_quote(&text, "gslot on ", host, NAME_COLUMNS);
+	if (digest->topics.count == 0)
+		buffer_add(&text, ": this is a test");
+	vector_each (topic, &digest->topics) {
+		buffer_add(&text, topic == digest->topics.items ? ": " : ", ");
+		add_headline(&text, topic);
+	}
+	vector_each (topic, &digest->topics)
+		(topic->jobs.count > 0 ? add_job_lines : add_batch_lines)(&text, topic);
+	return buffer_take(&text);
+}
+
+static int oldest_first(const void *a, const void *b)
+{
+	return compare_numbers((*(const struct event *const *)a)->id,
+	                       (*(const struct event *const *)b)->id);
+}
+
+static json_t *all_events(const struct digest *digest)
+{
+	cleanup_vector VECTOR(const struct event *) events = { 0 };
+	vector_each (topic, &digest->topics)
+		vector_each (event, &topic->events)
+			vector_push(&events, event);
+	vector_sort(&events, oldest_first);
+	json_t *array = json_array();
+	vector_each (event, &events)
+		json_array_append_new(array, public_event(*event));
+	return array;
+}
+
+static json_t *all_jobs(const struct digest *digest)
+{
+	json_t *by_kind = json_object();
+	vector_each (topic, &digest->topics) {
+		if (topic->jobs.count == 0)
+			continue;
+		json_t *ids = json_array();
+		vector_each (range, &topic->jobs)
+			for (int64_t id = range->first; id <= range->last; id++)
+				json_array_append_new(ids, json_integer(id));
+		json_put(by_kind, event_kind_words[topic->kind], ids);
+	}
+	return by_kind;
+}
+
+static json_t *gravest_event(const struct digest *digest)
+{
+	if (digest->topics.count > 0)
+		return public_event(&digest->topics.items[0].events.items[0]);
+	json_t *test = public_event(&(struct event){ .at = clock_wall() });
+	json_put(test, "event", json_text("test"));
+	return test;
+}
+
+struct notice notice_of(const struct digest *digest, const char *host)
+{
+	struct notice notice = { .text = text_of(digest, host) };
+	json_t *json = gravest_event(digest);
+	json_put(json, "host", json_text(host));
+	json_put(json, "text", json_text(notice.text));
+	json_put(json, "jobs", all_jobs(digest));
+	json_put(json, "events", all_events(digest));
+	notice.json = json_dumps(json, JSON_COMPACT);
+	json_decref(json);
+	return notice;
+}
+
+void notice_free(struct notice *notice)
+{
+	replace_text(&notice->text, NULL);
+	replace_text(&notice->json, NULL);
+}
