@@ -139,13 +139,6 @@ EXPORT int rename(const char *old, const char *new)
 	return is_nth("rename", new) ? -1 : renameat(AT_FDCWD, old, AT_FDCWD, new);
 }
 
-EXPORT int renameat(int oldfd, const char *old, int newfd, const char *new)
-{
-	if (newfd != AT_FDCWD && is_nth("rename", path_of(newfd).bytes))
-		return -1;
-	return (int)syscall(SYS_renameat, oldfd, old, newfd, new);
-}
-
 EXPORT int open(const char *file, int oflag, ...)
 {
 	va_list rest;

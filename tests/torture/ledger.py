@@ -26,8 +26,11 @@ def label_of(job: Job) -> str:
 
 
 class Ledger:
-    def __init__(self, queue: Queue) -> None:
+    def __init__(self, queue: Queue, disk_fails: bool = False) -> None:
         self.queue = queue
+        self.disk_fails = disk_fails
+        self.complaint = ""  # The latest refusal's.
+        self.retried: Set[int] = set()
         self.submissions: List[Sequence[Order]] = []
         self.acknowledged: Dict[str, int] = {}
         self.refused: Set[str] = set()
@@ -47,6 +50,7 @@ class Ledger:
         require(done.returncode != 0 or len(ids) == len(orders), done)
         if done.returncode > 0:
             require(done.stderr and not ids, done)
+            self.complaint = done.stderr
             self.refused.update(each.label for each in orders)
         return done.returncode
 
@@ -57,6 +61,10 @@ class Ledger:
             self.abandoned.add(one.label)
         else:
             require(done.returncode == one.exit_code, done)
+
+    def retry(self, jobs: Sequence[Job]) -> None:
+        self.retried.update(job["id"] for job in jobs)
+        self.queue.do("retry", *(str(job["id"]) for job in jobs))
 
     def settle(self) -> List[Job]:
         """Lets the queue finish, and checks every promise."""
@@ -83,6 +91,9 @@ class Ledger:
                     f"lost, though its supervisor was not killed: {job}")
         elif job["state"] == "cancelled":
             require(asked.label in self.abandoned and not begun, f"cancelled by nobody: {job}")
+        elif job["reason"] == "start" and self.disk_fails:
+            require("Input/output error" in job["detail"] and not begun, f"unexplained: {job}")
         else:
-            require(begun and job["attempts"] == 1 and job["exit_code"] == asked.exit_code,
+            attempts = 1 + (job["id"] in self.retried)
+            require(begun and job["attempts"] == attempts and job["exit_code"] == asked.exit_code,
                     f"did not end as {asked} does: {job}")

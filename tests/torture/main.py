@@ -7,11 +7,26 @@ import time
 import traceback
 from typing import Callable, Dict
 
+import clients
+import clock
+import disk
 import kills
 from world import Options
 
 TRIALS: Dict[str, Callable[[Options], str]] = {
     "kills": kills.random_kills,
+    "failed-calls": disk.failed_calls,
+    "fatal-calls": disk.fatal_calls,
+    "full-disk": disk.full_disk,
+    "full-tmpfs": disk.full_tmpfs,
+    "damaged-database": disk.damaged_database,
+    "newer-schema": disk.newer_schema,
+    "wrong-clock": clock.wrong_clock,
+    "cold-start": clients.cold_start,
+    "deleted-socket": clients.deleted_socket,
+    "stalled-clients": clients.stalled_clients,
+    "garbage": clients.garbage,
+    "few-descriptors": clients.few_descriptors,
 }
 
 
@@ -33,7 +48,7 @@ def main() -> int:
         try:
             outcome = "ok", TRIALS[name](Options(random.Random(arguments.seed), arguments.full))
         except Exception:
-            outcome = "FAIL", "\n" + traceback.format_exc()
+            outcome = "FAIL", "\n" + traceback.format_exc(limit=-3, chain=False)
             failed.append(name)
         print(f"{outcome[0]:4} {name:16} {time.monotonic() - began:4.0f} s  {outcome[1]}", flush=True)
     if failed:

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Callable, Dict, List, NamedTuple, Optional, Sequence
 
-PATIENCE = 120
+PATIENCE = int(os.environ.get("PATIENCE", 120))
 
 Job = Dict[str, Any]
 
