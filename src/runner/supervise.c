@@ -64,6 +64,15 @@ static void record_end(const struct supervision *supervision, int fd, struct jou
 	}
 }
 
+/* A full disk would otherwise fail every job in the queue in turn. True after a pause. */
+static bool waits_for_space(const struct supervision *supervision, const struct error *err)
+{
+	if ((err->code != ENOSPC && err->code != EDQUOT) || supervision->attended || is_cancelled())
+		return false;
+	clock_sleep(RETRY_INTERVAL);
+	return true;
+}
+
 /* Returns the job's pid, or -1 with the result filled in. Even then, the attempt has its own log.
  */
 static pid_t start(const struct supervision *supervision, const struct launch *launch,
@@ -76,8 +85,11 @@ static pid_t start(const struct supervision *supervision, const struct launch *l
 		return -1;
 	}
 	pid_t pid = -1;
-	if (supervision->attended || log >= 0)
-		pid = job_start(launch, supervision->attended ? SPAWN_INHERIT : log, &err);
+	if (supervision->attended || log >= 0) {
+		do
+			pid = job_start(launch, supervision->attended ? SPAWN_INHERIT : log, &err);
+		while (pid < 0 && waits_for_space(supervision, &err));
+	}
 	if (pid >= 0)
 		return pid;
 	result->reason = REASON_START;
@@ -87,16 +99,14 @@ static pid_t start(const struct supervision *supervision, const struct launch *l
 	return -1;
 }
 
-/* Waits out a full disk, which would otherwise fail every job in the queue in turn. */
 static int begin_journal(const struct supervision *supervision, const struct launch *launch,
                          struct error *err)
 {
-	for (;; clock_sleep(RETRY_INTERVAL)) {
-		int fd = journal_open(launch->job, launch->attempt, true, err);
-		if (fd >= 0 || (err->code != ENOSPC && err->code != EDQUOT) ||
-		    supervision->attended || is_cancelled())
-			return fd;
-	}
+	int fd;
+	do
+		fd = journal_open(launch->job, launch->attempt, true, err);
+	while (fd < 0 && waits_for_space(supervision, err));
+	return fd;
 }
 
 static void watch(const struct supervision *supervision, const struct launch *launch,

@@ -3,6 +3,12 @@
 
 load helpers
 
+# Loads tests/standin/faults.c into gslot from now on. Files in $STANDIN_FAULTS steer it.
+use_faults() {
+	export LD_PRELOAD=libfaults.so.1 STANDIN_FAULTS=$TEST_ROOT/faults
+	mkdir "$STANDIN_FAULTS"
+}
+
 state() {
 	echo "$GSLOT_HOME/$(uname -n)"
 }
@@ -29,4 +35,17 @@ state() {
 	rm "$(state)/attempts"
 	gslot retry 1
 	gslot wait 1
+}
+
+@test "a job whose script cannot be written waits for space, and can be cancelled meanwhile" {
+	use_faults
+	echo '*.sh' >"$STANDIN_FAULTS/full"
+	gslot add -c 'touch first'
+	gslot add -c 'touch second'
+	eventually test -e "$(state)/logs/1.log" -a -e "$(state)/logs/2.log"
+	gslot cancel 1
+	await_state 1 cancelled
+	rm "$STANDIN_FAULTS/full"
+	gslot wait 2
+	prints second ls
 }
