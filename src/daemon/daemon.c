@@ -76,7 +76,12 @@ bool daemon_serve(struct daemon *daemon, bool may_retire, struct error *err)
 		if (clock_boot() >= retire_at)
 			break;
 	}
-	return !store_is_ruined(daemon->store) || store_rollback(daemon->store, err);
+	if (!store_is_ruined(daemon->store))
+		return true;
+	/* Clients that wait must hear of it, or they would ask again of an empty queue. */
+	daemon->generation++;
+	server_resume(daemon);
+	return store_rollback(daemon->store, err);
 }
 
 void daemon_close(struct daemon *daemon)

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/env.h"
 #include "base/fs.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "daemon/server.h"
 #include "ipc/socket.h"
@@ -14,6 +15,8 @@
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
+
+#define DATABASE "queue.db"
 
 /* Enough for any machine's jobs. NVML is known to crawl under a limit of many millions. */
 #define MOST_DESCRIPTORS 4096
@@ -75,9 +78,28 @@ static int64_t highest_logged_id(const struct daemon *daemon)
 	return highest;
 }
 
+/* The daemon that found the damage may have had nobody to tell. */
+static void check_for_damage(struct daemon *daemon)
+{
+	cleanup_strings struct strings names = { 0 };
+	fs_list(places()->state, &names);
+	daemon_trouble(daemon, TROUBLE_DAMAGE, NULL);
+	vector_each (name, &names) {
+		if (!text_starts(*name, DATABASE DAMAGED_MARK) || text_ends(*name, "-wal") ||
+		    text_ends(*name, "-journal"))
+			continue;
+		struct error err;
+		error_set(
+			&err, ERROR_FAILED,
+			"an earlier database was damaged, and its jobs are not in this queue; this notice stays until you move %s/%s away",
+			places()->state, *name);
+		daemon_trouble(daemon, TROUBLE_DAMAGE, &err);
+	}
+}
+
 static bool open_store(struct daemon *daemon, struct error *err)
 {
-	cleanup_free char *path = places_state_file("queue.db");
+	cleanup_free char *path = places_state_file(DATABASE);
 	daemon->store = store_open(path, err);
 	if (!daemon->store)
 		return false;
@@ -104,6 +126,7 @@ bool footing_open(struct daemon *daemon, struct error *err)
 	if (!take_queue(daemon, err) || !prepare_process(daemon, err))
 		return false;
 	check_allocation(daemon);
+	check_for_damage(daemon);
 	footing_load_settings(daemon);
 	cleanup_free char *marker = places_state_file(UNFINISHED_MARKER);
 	daemon->marked_unfinished = fs_exists(marker);
@@ -148,6 +171,8 @@ void footing_step(struct daemon *daemon)
 {
 	if (poller_is_ready(&daemon->poller, daemon->signals))
 		read_signals(daemon);
+	if (daemon->troubles[TROUBLE_DAMAGE])
+		check_for_damage(daemon);
 	if (settings_changed(daemon))
 		footing_load_settings(daemon);
 	/* With its folder removed, this queue is no more, and another daemon may begin a new one.

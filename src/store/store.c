@@ -34,7 +34,7 @@ static void set_aside(struct store *store)
 	leave_untouched(store);
 	store->ruined = true;
 	cleanup_free char *aside =
-		xasprintf("%s.damaged-%s", store->path, format_integer(clock_wall()).text);
+		xasprintf("%s" DAMAGED_MARK "%s", store->path, format_integer(clock_wall()).text);
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
 		cleanup_free char *from = xasprintf("%s%s", store->path, suffixes[i]);
 		cleanup_free char *to = xasprintf("%s%s", aside, suffixes[i]);

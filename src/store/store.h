@@ -12,6 +12,9 @@
 
 struct store;
 
+/* A damaged database is kept under its own name, this, and the time. */
+#define DAMAGED_MARK ".damaged-"
+
 /*
  * Creates or migrates the database. One from a newer release is refused untouched, and a damaged
  * one is moved aside.

@@ -49,3 +49,13 @@ state() {
 	gslot wait 2
 	prints second ls
 }
+
+@test "status tells of a database that was found damaged, until it is moved away" {
+	gslot daemon start
+	gslot daemon stop
+	echo 'not a database, whatever its name may say' >"$(state)/queue.db"
+	run -1 gslot daemon start
+	[[ $(gslot status 2>&1) == *queue.db.damaged-* ]]
+	mv "$(state)"/queue.db.damaged-* .
+	[[ $(gslot status 2>&1) != *damaged* ]]
+}
