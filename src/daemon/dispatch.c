@@ -6,7 +6,9 @@
 #include "daemon/observe.h"
 #include "daemon/starts.h"
 #include "daemon/txn.h"
+#include "sched/verdict.h"
 #include "store/batches.h"
+#include "store/select.h"
 
 /* More wait for the next turn, so that clients are served in between. */
 #define MOST_STARTS 64
@@ -86,14 +88,33 @@ static void admit_due_jobs(struct daemon *daemon)
 	}
 }
 
+/* A pause between attempts must not grow by however far the clock has been set back. */
+static void end_stale_pauses(struct daemon *daemon)
+{
+	cleanup_vector struct id_ranges due = { 0 };
+	store_select_due(daemon->store, &due);
+	LOCAL(job, job);
+	for (int64_t id = 0; (id = store_next_id(daemon->store, &due, 0, id));) {
+		if (store_load_job(daemon->store, id, &job) &&
+		    job_pause_is_stale(&job, clock_wall())) {
+			job.retry_at = 0;
+			txn_save(daemon, &job);
+		}
+	}
+}
+
 static bool renew_plan(struct daemon *daemon, struct error *err)
 {
 	LOCAL(plan, plan);
 	txn_begin(daemon);
+	int64_t booted_at = clock_wall() - clock_boot();
+	if (!daemon->booted_at || booted_at < daemon->booted_at - SECONDS)
+		end_stale_pauses(daemon);
 	admit_due_jobs(daemon);
 	daemon->board_changes_at = make_plan(daemon, daemon->readings.fresh, MOST_STARTS, &plan);
 	if (!txn_commit(daemon, err))
 		return false;
+	daemon->booted_at = booted_at;
 	plan_clear(&daemon->plan);
 	daemon->plan = plan;
 	plan = plan_new();

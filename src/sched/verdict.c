@@ -39,6 +39,11 @@ int64_t attempt_retry_time(const struct attempt *failed, int earlier_failures)
 	return failed->result.ended_at + pause_after(earlier_failures);
 }
 
+bool job_pause_is_stale(const struct job *job, int64_t now)
+{
+	return job->retry_at - now > pause_after(MAX(job->failures, job->false_starts));
+}
+
 bool attempt_has_outlived(const struct attempt *running, const struct attempt *ended)
 {
 	return ended->result.ended_at - running->started_at > 2 * run_time(ended) + SECONDS;

@@ -24,5 +24,8 @@ bool attempt_died_at_once(const struct attempt *attempt);
 /* The earliest time for the next attempt, on the wall clock, or 0. */
 int64_t attempt_retry_time(const struct attempt *failed, int earlier_failures);
 
+/* Whether its next attempt is further off than any pause, so that the clock must have gone back. */
+bool job_pause_is_stale(const struct job *job, int64_t now);
+
 /* Whether one that still runs has clearly lived longer than one that has ended. */
 bool attempt_has_outlived(const struct attempt *running, const struct attempt *ended);

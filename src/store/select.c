@@ -154,6 +154,12 @@ void store_select_children(struct store *store, int64_t parent, struct id_ranges
 	                ids);
 }
 
+void store_select_due(struct store *store, struct id_ranges *ids)
+{
+	sql_collect_ids(store, sql_query(store, "SELECT id FROM jobs WHERE due NOT NULL"), ids);
+	id_ranges_normalise(ids);
+}
+
 void store_load_reported(struct store *store, struct id_ranges *ids)
 {
 	struct selection reported = selection_new();

@@ -19,6 +19,9 @@ struct counts store_count(struct store *store, const struct id_ranges *ids);
 void store_select_batch(struct store *store, int64_t batch, int states, struct id_ranges *ids);
 void store_select_children(struct store *store, int64_t parent, struct id_ranges *ids);
 
+/* Adds the jobs that wait only for a time. */
+void store_select_due(struct store *store, struct id_ranges *ids);
+
 /* The jobs that some `wait` has reported. */
 void store_load_reported(struct store *store, struct id_ranges *ids);
 void store_mark_reported(struct store *store, const struct id_ranges *ids, bool reported);

@@ -59,3 +59,13 @@ state() {
 	mv "$(state)"/queue.db.damaged-* .
 	[[ $(gslot status 2>&1) != *damaged* ]]
 }
+
+@test "a clock that is set back does not put off a retry" {
+	use_faults
+	gslot add --retries forever test -e mended
+	eventually eval '[[ $(gslot show --json 1) == *"next attempt waits"* ]]'
+	echo -86400 >"$STANDIN_FAULTS/clock"
+	touch mended
+	gslot daemon start
+	await_state 1 succeeded
+}
