@@ -31,12 +31,19 @@ static void active_clear(struct active *active)
 	vector_free(&active->holders);
 }
 
+static bool may_keep_link(const struct daemon *daemon)
+{
+	return daemon->active.count <= daemon->most_links;
+}
+
 void attempts_follow(struct daemon *daemon, struct job *job, struct supervisor *supervisor)
 {
 	struct active *active = vector_add(&daemon->active);
 	active->job = *job;
 	*job = job_new();
 	active->supervisor = (struct supervisor){ supervisor->id, take_fd(&supervisor->link) };
+	if (!may_keep_link(daemon))
+		close_fd(&active->supervisor.link);
 	active->began_at = clock_boot();
 	active->check_at = active->supervisor.link >= 0 ? NEVER : 0;
 }
@@ -158,7 +165,8 @@ static enum progress replace_supervisor(struct daemon *daemon, struct active *ac
 	if (!txn_commit(daemon, err))
 		return STUCK;
 	active->job.last.supervisor = heir.id;
-	active->supervisor = (struct supervisor){ heir.id, take_fd(&link) };
+	active->supervisor =
+		(struct supervisor){ heir.id, may_keep_link(daemon) ? take_fd(&link) : -1 };
 	if (supervisor_inherit(&heir, &launch, err) && job.last.stopping)
 		supervisor_cancel(heir.id, false);
 	return GOES_ON;

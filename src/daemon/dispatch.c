@@ -111,7 +111,8 @@ static bool renew_plan(struct daemon *daemon, struct error *err)
 	if (!daemon->booted_at || booted_at < daemon->booted_at - SECONDS)
 		end_stale_pauses(daemon);
 	admit_due_jobs(daemon);
-	daemon->board_changes_at = make_plan(daemon, daemon->readings.fresh, MOST_STARTS, &plan);
+	daemon->board_changes_at = make_plan(daemon, daemon->readings.fresh,
+	                                     MIN(MOST_STARTS, daemon->most_links), &plan);
 	if (!txn_commit(daemon, err))
 		return false;
 	daemon->booted_at = booted_at;

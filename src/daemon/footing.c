@@ -20,16 +20,28 @@
 
 /* Enough for any machine's jobs. NVML is known to crawl under a limit of many millions. */
 #define MOST_DESCRIPTORS 4096
+#define LEAST_DESCRIPTORS 64
+
+/* A quarter is always left for files: without one, a live process or a claim would look gone. */
+static bool share_out_descriptors(struct daemon *daemon, struct error *err)
+{
+	struct rlimit files = { 0 };
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = MIN(files.rlim_max, MOST_DESCRIPTORS);
+	if (files.rlim_cur < LEAST_DESCRIPTORS || setrlimit(RLIMIT_NOFILE, &files) < 0)
+		return failure(err, "the daemon needs %d open files, and 'ulimit -Hn' allows %d",
+		               LEAST_DESCRIPTORS, (int)files.rlim_cur);
+	daemon->most_clients = files.rlim_cur / 2 - 8;
+	daemon->most_links = files.rlim_cur / 8;
+	return true;
+}
 
 /* Whatever the first client had is not for the daemon to keep. */
 static bool prepare_process(struct daemon *daemon, struct error *err)
 {
 	umask(077);
-	struct rlimit files;
-	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
-		files.rlim_cur = MIN(files.rlim_max, MOST_DESCRIPTORS);
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
+	if (!share_out_descriptors(daemon, err))
+		return false;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	/* Children tell how they ended through their links and files, so none need be waited for.

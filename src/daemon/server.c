@@ -6,7 +6,6 @@
 #include "ipc/socket.h"
 #include "model/places.h"
 
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -16,7 +15,6 @@ struct server {
 	int listener;
 	ino_t inode; /* Of the socket's file. */
 	int64_t accept_again_at;
-	size_t most_clients;
 	VECTOR(struct connection *) connections;
 };
 
@@ -41,11 +39,6 @@ bool server_open(struct daemon *daemon, struct error *err)
 {
 	struct server *server = daemon->server = xcalloc(1, sizeof *server);
 	server->listener = -1;
-	/* The other half is for jobs and files. Clients beyond that wait in the kernel's backlog.
-	 */
-	struct rlimit files = { 64, 64 };
-	getrlimit(RLIMIT_NOFILE, &files);
-	server->most_clients = MAX(files.rlim_cur / 2, 10) - 8;
 	return listen_anew(server, err);
 }
 
@@ -59,7 +52,7 @@ void server_listen_again(struct daemon *daemon)
 static void accept_clients(struct daemon *daemon)
 {
 	struct server *server = daemon->server;
-	while (server->connections.count < server->most_clients && !daemon->stopping) {
+	while (server->connections.count < daemon->most_clients && !daemon->stopping) {
 		int fd = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
 		if (fd < 0) {
 			if (errno != EAGAIN) /* Out of descriptors, most likely. Do not spin. */
@@ -104,7 +97,7 @@ void server_step(struct daemon *daemon)
 void server_resume(struct daemon *daemon)
 {
 	struct server *server = daemon->server;
-	bool crowded = server->connections.count >= server->most_clients;
+	bool crowded = server->connections.count >= daemon->most_clients;
 	vector_each (connection, &server->connections)
 		if (!daemon->stopping)
 			connection_resume(daemon, *connection, crowded);
@@ -116,7 +109,7 @@ void server_watch(struct daemon *daemon)
 	struct server *server = daemon->server;
 	vector_each (connection, &server->connections)
 		connection_watch(daemon, *connection);
-	if (server->connections.count >= server->most_clients)
+	if (server->connections.count >= daemon->most_clients)
 		poller_wake_at(&daemon->poller, clock_boot() + PAUSE_WHEN_FULL);
 	else if (clock_boot() < server->accept_again_at)
 		poller_wake_at(&daemon->poller, server->accept_again_at);

@@ -75,6 +75,8 @@ struct daemon {
 	struct poller poller;
 	int lock;
 	int signals;
+	size_t most_clients; /* More wait in the kernel's backlog. */
+	size_t most_links;   /* To running supervisors; as many again to those being started. */
 	int64_t started_at;
 	bool stopping;
 	char *troubles[TROUBLES];

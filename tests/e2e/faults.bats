@@ -69,3 +69,12 @@ state() {
 	gslot daemon start
 	await_state 1 succeeded
 }
+
+@test "more jobs can run at once than the daemon has descriptors, and too few are refused" {
+	run -1 bash -c 'ulimit -n 63; gslot daemon start'
+	[[ $output == *"needs 64 open files"* ]]
+	gslot config cpu_slots 70
+	(ulimit -n 64 && gslot daemon start)
+	gslot add --cpu --sweep n=1..70 sh -c 'echo {n} >>begun; exec sleep 1000'
+	eventually prints 70 grep -sc . begun
+}

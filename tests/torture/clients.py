@@ -141,24 +141,26 @@ def limited_to(descriptors: int) -> List[str]:
 
 
 def starved(descriptors: int) -> bool:
-    """False if so few are refused. Many GPUs, since each running job costs the daemon one."""
-    with World(gpus=16) as world, ExitStack() as links:
+    """False if so few are refused."""
+    with World(gpus=4) as world, ExitStack() as links:
         ledger = Ledger(Queue(world))
         done = ledger.queue.attempt("daemon", "start", wrapper=limited_to(descriptors))
         if done.returncode != 0:
             require("open files" in done.stderr, done)
             return False
-        ledger.add([order(0.3) for _ in range(24)])
+        ledger.queue.do("config", "cpu_slots", str(descriptors))
+        ledger.add([order(1) for _ in range(descriptors)], "--cpu")
         path = own_socket(ledger.queue)
         for _ in range(descriptors // 2):
             links.enter_context(connect(path))
         stampede(ledger, 20)
+        links.close()
         ledger.settle()
     return True
 
 
 def few_descriptors(options: Options) -> str:
-    limits = range(5, 49) if options.full else [8, 16, options.random.randrange(17, 32), 32]
+    limits = range(8, 129, 8) if options.full else [8, 63, 64, options.random.randrange(65, 128)]
     with ThreadPoolExecutor(4) as pool:
         served = [limit for limit, worked in zip(limits, pool.map(starved, limits)) if worked]
     require(served, "no limit was enough")
