@@ -173,7 +173,14 @@ static bool add_job(struct admission *admission, struct spec *spec, struct job *
 		return false;
 	attach_gates(admission, job);
 	job_enqueue(job);
-	txn_save_waiting(daemon, job);
+	bool fails = txn_would_fail(daemon, job);
+	txn_save(daemon, job);
+	if (fails) /* With no word of its batch's end, which each further job would repeat. */
+		txn_note(daemon, job, EVENT_FAILED, job->reason, job->detail);
+	if (fails && !admission->has_failed)
+		strings_printf(&admission->receipt->notes, "job %s fails at once: %s",
+		               format_integer(job->id).text, job->detail);
+	admission->has_failed = admission->has_failed || fails;
 	return true;
 }
 

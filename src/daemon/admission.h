@@ -20,6 +20,7 @@ struct admission {
 	int64_t previous_job;
 	int stage;
 	struct id_ranges stage_jobs;
+	bool has_failed; /* A job has, since one that it needs had. */
 };
 
 bool admission_begin(struct admission *admission, struct error *err);

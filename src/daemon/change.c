@@ -8,6 +8,7 @@
 #include "daemon/outcome.h"
 #include "daemon/txn.h"
 #include "sched/lane.h"
+#include "store/gates.h"
 #include "store/select.h"
 
 #include <unistd.h>
@@ -44,9 +45,13 @@ static bool is_under_way(const struct job *job)
 
 static enum effect cancel(struct changer *changer, struct job *job)
 {
-	if (job_has_ended(job))
+	if (job_has_ended(job) && !job_is_revivable(job))
 		return EFFECT_ALREADY;
-	if (is_under_way(job)) {
+	if (job_has_ended(job)) { /* Its batch has been told of its end already. */
+		job_set_state(job, JOB_CANCELLED, REASON_NONE, NULL);
+		txn_save(changer->daemon, job);
+		txn_note(changer->daemon, job, EVENT_CANCELLED, REASON_NONE, NULL);
+	} else if (is_under_way(job)) {
 		job->last.stopping = changer->daemon->handovers_outdated = true;
 		txn_save(changer->daemon, job);
 	} else {
@@ -90,7 +95,10 @@ static enum effect retry(struct changer *changer, struct job *job)
 	if (job->state == JOB_SUCCEEDED && !named) /* Retrying a batch means its failures. */
 		return EFFECT_ALREADY;
 	if (!job_has_ended(job))
-		return unsuited(changer, job, "only a job that has ended can be retried");
+		return unsuited(changer, job,
+		                job->state == JOB_HELD
+		                        ? "'gslot release' lets it start"
+		                        : "only a job that has ended can be retried");
 	if (job->spec.kind == KIND_RUN || job->parent)
 		return unsuited(changer, job,
 		                job->parent ? "it is a round, so retry its loop"
@@ -169,7 +177,7 @@ static const struct {
 	[CHANGE_CANCEL] = { cancel, STATES_UNFINISHED },
 	[CHANGE_HOLD] = { hold, STATE_BIT(JOB_QUEUED) },
 	[CHANGE_RELEASE] = { release, STATE_BIT(JOB_HELD) },
-	[CHANGE_RETRY] = { retry, STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED) },
+	[CHANGE_RETRY] = { retry, STATES_UNSUCCESSFUL },
 	[CHANGE_REMOVE] = { forget, STATES_ENDED },
 	[CHANGE_SET] = { amend, STATES_WAITING },
 };
@@ -188,6 +196,30 @@ static bool select_jobs(struct changer *changer, struct id_ranges *ids, struct e
 	                                                  : selection->states);
 	return changer->change->kind != CHANGE_SET ||
 	       amendment_begin(&changer->amendment, ids, err);
+}
+
+/* Forgetting a failed job must never start the jobs that failed for it. */
+static void strand_dependants(struct daemon *daemon, const struct id_ranges *forgotten)
+{
+	cleanup_vector struct id_ranges failed = { 0 };
+	cleanup_vector struct id_ranges needers = { 0 };
+	vector_each (range, forgotten)
+		vector_push(&failed, *range);
+	store_narrow(daemon->store, &failed, STATES_UNSUCCESSFUL);
+	store_select_needers(daemon->store, &failed, &needers);
+	id_ranges_subtract(&needers, forgotten);
+	LOCAL(job, job);
+	for (int64_t id = 0; (id = store_next_id(daemon->store, &needers, 0, id));) {
+		if (!store_load_job(daemon->store, id, &job) || !job_is_revivable(&job))
+			continue;
+		job.revived_by = id;
+		replace_text(
+			&job.detail,
+			xasprintf(
+				"a job that it needed did not succeed, and was removed; 'gslot retry %s' runs it anyway",
+				format_integer(id).text));
+		txn_save(daemon, &job);
+	}
 }
 
 /* A request that suits none of its jobs is refused. One that suits some is done, with a note. */
@@ -225,7 +257,11 @@ enum answer answer_change(struct daemon *daemon, struct exchange *exchange)
 		return ANSWER_DONE;
 	struct changer changer = { daemon, change, exchange, { daemon, &change->options } };
 	cleanup_vector struct id_ranges ids = { 0 };
-	if (!select_jobs(&changer, &ids, &exchange->err) || !change_all(&changer, &ids, report))
+	if (!select_jobs(&changer, &ids, &exchange->err))
+		return ANSWER_ERROR;
+	if (change->kind == CHANGE_REMOVE)
+		strand_dependants(daemon, &ids);
+	if (!change_all(&changer, &ids, report))
 		return ANSWER_ERROR;
 	if (change->kind == CHANGE_RETRY)
 		store_mark_reported(daemon->store, &report->changed, false);

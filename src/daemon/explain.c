@@ -56,6 +56,7 @@ static void explain_ready(struct daemon *daemon, const struct plan *plan, struct
 void explain_job(struct daemon *daemon, const struct plan *plan, struct job *job)
 {
 	int64_t now = clock_wall(), due = lane_due(job, now);
+	txn_renew_blame(daemon, job);
 	if (job->state != JOB_QUEUED)
 		return;
 	if (job_is_handed_over(job)) {

@@ -209,6 +209,8 @@ enum answer answer_overview(struct daemon *daemon, struct exchange *exchange)
 	           &overview->waiting);
 	load_first(daemon, JOB_FAILED, query->most_failed, &overview->failed);
 	load_latest_ended(daemon->store, MAX(query->most_ended, 0), &overview->ended);
+	vector_each (job, &overview->ended)
+		txn_renew_blame(daemon, job);
 	store_latest_batches(daemon->store, BATCHES_SHOWN, &overview->batches);
 	vector_each (batch, &overview->batches)
 		explain_batch(daemon, batch->id, batch);

@@ -74,29 +74,53 @@ void txn_save_ended(struct daemon *daemon, const struct job *job)
 		txn_note(daemon, job, EVENT_BATCH_ENDED, REASON_NONE, NULL);
 }
 
-static char *blame_input(struct store *store, int gate_id)
+/* Leaves in `gate` the one that fails the job, if any does. */
+static enum gates_verdict judge_gates(struct store *store, const struct job *job, struct gate *gate)
+{
+	enum gates_verdict verdict = GATES_OPEN;
+	for (size_t i = 0; i < job->gates.count && verdict != GATES_FAILED; i++)
+		if (store_load_gate(store, job->gates.items[i], false, gate))
+			verdict = gates_fold(verdict, gate);
+	return verdict;
+}
+
+static void blame_input(struct store *store, int gate_id, struct job *job)
 {
 	LOCAL(gate, gate);
+	LOCAL(job, input);
 	store_load_gate(store, gate_id, true, &gate);
-	int64_t id = store_next_id(store, &gate.inputs,
-	                           STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED), 0);
-	struct label number = format_integer(id);
-	return xasprintf("it needs job %s, which %s; 'gslot retry %s' revives both", number.text,
-	                 store_job_state(store, id) == JOB_FAILED ? "failed" : "was cancelled",
-	                 number.text);
+	if (!store_load_job(store, store_next_id(store, &gate.inputs, STATES_UNSUCCESSFUL, 0),
+	                    &input))
+		return;
+	job->revived_by = job_is_revivable(&input) ? input.revived_by : input.id;
+	struct buffer text = { 0 };
+	buffer_printf(&text, "it needs job %s", format_integer(input.id).text);
+	if (gate.unsuccessful > 1)
+		buffer_printf(&text,
+		              " and %s more, which did not succeed; retrying them revives it",
+		              format_integer(gate.unsuccessful - 1).text);
+	else
+		buffer_printf(&text, ", which %s; 'gslot retry %s' revives both",
+		              input.state == JOB_FAILED ? "failed" : "was cancelled",
+		              format_integer(job->revived_by).text);
+	replace_text(&job->detail, buffer_take(&text));
+}
+
+void txn_renew_blame(struct daemon *daemon, struct job *job)
+{
+	struct gate gate = { 0 };
+	if (job_is_revivable(job) && judge_gates(daemon->store, job, &gate) == GATES_FAILED)
+		blame_input(daemon->store, gate.id, job);
 }
 
 /* True if the job has changed. */
 static bool heed_gates(struct store *store, struct job *job)
 {
-	enum gates_verdict verdict = GATES_OPEN;
 	struct gate gate = { 0 };
-	for (size_t i = 0; i < job->gates.count && verdict != GATES_FAILED; i++)
-		if (store_load_gate(store, job->gates.items[i], false, &gate))
-			verdict = gates_fold(verdict, &gate);
+	enum gates_verdict verdict = judge_gates(store, job, &gate);
 	bool changed = gates_apply(verdict, job, clock_wall());
 	if (changed && verdict == GATES_FAILED)
-		replace_text(&job->detail, blame_input(store, gate.id));
+		blame_input(store, gate.id, job);
 	return changed;
 }
 

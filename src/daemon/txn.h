@@ -30,6 +30,9 @@ void txn_withdraw(struct daemon *daemon, struct job *job);
 /* Whether its gates would fail a job that is to wait. If so, it is left failed, saying why. */
 bool txn_would_fail(struct daemon *daemon, struct job *job);
 
+/* Has a job that failed for others name those that are still in its way. */
+void txn_renew_blame(struct daemon *daemon, struct job *job);
+
 /* Fills in the time and what the event says of the job, and adds it. */
 void txn_add_event(struct daemon *daemon, const struct job *job, struct event *event);
 

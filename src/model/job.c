@@ -33,8 +33,8 @@ DEFINE_SCHEMA(job, FIELD(job, id), FIELD(job, parent), FIELD(job, batch_id), FIE
               FIELD_STRUCT(job, client, process_id), FIELD_ENUM(job, state, job_state_words),
               FIELD_ENUM(job, reason, reason_words), FIELD(job, detail), FIELD(job, ended_at),
               FIELD(job, failures), FIELD(job, false_starts), FIELD(job, retry_at),
-              FIELD(job, gates), FIELD(job, blocked), FIELD_STRUCT(job, room, room),
-              FIELD_STRUCT(job, last, attempt));
+              FIELD(job, gates), FIELD(job, blocked), FIELD(job, revived_by),
+              FIELD_STRUCT(job, room, room), FIELD_STRUCT(job, last, attempt));
 
 DEFINE_SCHEMA(counts, FIELD(counts, queued), FIELD(counts, held), FIELD(counts, running),
               FIELD(counts, succeeded), FIELD(counts, failed), FIELD(counts, cancelled));

@@ -19,7 +19,8 @@ enum job_state {
 #define STATE_BIT(state) (1 << (state))
 #define STATES_WAITING (STATE_BIT(JOB_QUEUED) | STATE_BIT(JOB_HELD))
 #define STATES_UNFINISHED (STATES_WAITING | STATE_BIT(JOB_RUNNING))
-#define STATES_ENDED (STATE_BIT(JOB_SUCCEEDED) | STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED))
+#define STATES_UNSUCCESSFUL (STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED))
+#define STATES_ENDED (STATE_BIT(JOB_SUCCEEDED) | STATES_UNSUCCESSFUL)
 
 enum reason {
 	REASON_NONE,
@@ -124,8 +125,9 @@ struct job {
 	int failures;     /* That count against spec.retries. */
 	int false_starts; /* Attempts in a row that were taken back, having never begun. */
 	int64_t retry_at;
-	struct ints gates; /* Each must open before it starts. */
-	bool blocked;      /* One of them has not. */
+	struct ints gates;  /* Each must open before it starts. */
+	bool blocked;       /* One of them has not. */
+	int64_t revived_by; /* After REASON_DEPENDENCY: the job to retry, which may be itself. */
 	struct room room;
 
 	/* Its number is how many there have been. In a dry run, its gpus are those it would get
@@ -143,6 +145,13 @@ void jobs_free(struct jobs *jobs);
 static inline bool job_has_ended(const struct job *job)
 {
 	return STATE_BIT(job->state) & STATES_ENDED;
+}
+
+/* Whether it failed for another job, and will wait again once that is retried. */
+static inline bool job_is_revivable(const struct job *job)
+{
+	return job->state == JOB_FAILED && job->reason == REASON_DEPENDENCY &&
+	       job->revived_by != job->id;
 }
 
 /* Whether a waiting job's attempt has been sent to a cluster, where it has yet to start. */

@@ -64,7 +64,7 @@ void job_enqueue(struct job *job)
 bool gates_apply(enum gates_verdict verdict, struct job *job, int64_t now)
 {
 	bool waits = STATE_BIT(job->state) & STATES_WAITING && !job_is_handed_over(job);
-	bool failed_for_it = job->state == JOB_FAILED && job->reason == REASON_DEPENDENCY;
+	bool failed_for_it = job_is_revivable(job);
 	if (verdict == GATES_FAILED) {
 		if (waits) {
 			job_set_state(job, JOB_FAILED, REASON_DEPENDENCY, NULL);

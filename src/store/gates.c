@@ -3,8 +3,6 @@
 #include "store/select.h"
 #include "store/sql.h"
 
-#define STATES_UNSUCCESSFUL (STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED))
-
 static bool is_shut(struct store *store, int gate)
 {
 	return sql_number(store, "SELECT unfinished FROM gates WHERE id = ?", NUMBER(gate)) > 0;
@@ -89,15 +87,15 @@ static bool crosses_zero(int64_t count, int change)
 }
 
 /* Goes on through the barriers that follow, for as long as each opens or shuts. */
-static void adjust(struct store *store, int id, int unfinished, int unsuccessful, bool quietly)
+static void adjust(struct store *store, int id, int unfinished, int unsuccessful)
 {
 	for (LOCAL(gate, gate); id && store_load_gate(store, id, false, &gate); unsuccessful = 0) {
 		sql_run(store, "UPDATE gates SET unfinished = ?, unsuccessful = ? WHERE id = ?",
 		        NUMBER(gate.unfinished + unfinished),
 		        NUMBER(gate.unsuccessful + unsuccessful), NUMBER(id));
 		bool swings = crosses_zero(gate.unfinished, unfinished);
-		if (!quietly && (swings || (gate_needs_success(gate.kind) &&
-		                            crosses_zero(gate.unsuccessful, unsuccessful))))
+		if (swings || (gate_needs_success(gate.kind) &&
+		               crosses_zero(gate.unsuccessful, unsuccessful)))
 			vector_push(&store->moved_gates, id);
 		id = swings ? (int)sql_number(store, "SELECT next FROM gates WHERE id = ?",
 		                              NUMBER(id))
@@ -117,12 +115,10 @@ void gates_count_input(struct store *store, int64_t job, int from_state, int to_
 		is_in(to_state, STATES_UNSUCCESSFUL) - is_in(from_state, STATES_UNSUCCESSFUL);
 	if (!unfinished && !unsuccessful)
 		return;
-	/* Forgetting a failed job must not start the jobs that failed for it. */
-	bool quietly = to_state == UNKNOWN;
 	sqlite3_stmt *rows =
 		sql_query(store, "SELECT gate FROM gate_inputs WHERE job = ?", NUMBER(job));
 	while (sql_step(store, rows))
-		adjust(store, sqlite3_column_int(rows, 0), unfinished, unsuccessful, quietly);
+		adjust(store, sqlite3_column_int(rows, 0), unfinished, unsuccessful);
 }
 
 int store_take_moved_gate(struct store *store)
@@ -147,6 +143,25 @@ static void add_fed_gates(struct store *store, const struct id_ranges *jobs, str
 		while (sql_step(store, rows))
 			vector_push(gates, sqlite3_column_int(rows, 0));
 	}
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+	return compare_numbers(*(const int *)a, *(const int *)b);
+}
+
+void store_select_needers(struct store *store, const struct id_ranges *needed,
+                          struct id_ranges *ids)
+{
+	cleanup_vector struct ints gates = { 0 };
+	add_fed_gates(store, needed, &gates);
+	vector_sort(&gates, compare_ints);
+	struct gate gate = { 0 };
+	vector_each (id, &gates)
+		if (*id != gate.id && store_load_gate(store, *id, false, &gate) &&
+		    gate_needs_success(gate.kind))
+			store_select_waiters(store, *id, ids);
+	id_ranges_normalise(ids);
 }
 
 void store_select_dependants(struct store *store, const struct id_ranges *roots, int states,

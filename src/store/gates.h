@@ -19,6 +19,10 @@ int store_take_moved_gate(struct store *store);
 
 void store_select_waiters(struct store *store, int gate, struct id_ranges *ids);
 
+/* Adds the jobs that directly need one of these to succeed. */
+void store_select_needers(struct store *store, const struct id_ranges *needed,
+                          struct id_ranges *ids);
+
 /* Adds the jobs in one of the states (0: any) that wait, through such jobs, for a root. */
 void store_select_dependants(struct store *store, const struct id_ranges *roots, int states,
                              struct id_ranges *ids);

@@ -58,6 +58,56 @@ ids() {
 	prints 1 job_field 3 attempts
 }
 
+@test "a dependant names the job whose retry would help, as things are now" {
+	gslot add test -e mended
+	gslot add false
+	gslot add --after 1 true
+	gslot add --after 3 true
+	gslot add --after 1,2 true
+	run -1 gslot wait
+	[[ $(job_field 4 detail) == *"needs job 3"*"'gslot retry 1'"* ]]
+	[[ $(job_field 5 detail) == *"job 1 and 1 more"* ]]
+	touch mended
+	gslot retry 1
+	gslot wait 4
+	[[ $(job_field 5 detail) == *"'gslot retry 2'"* ]]
+}
+
+@test "jobs added after a failed one say that they fail, and do not each end their batch" {
+	gslot add false
+	run -1 gslot wait
+	run -0 gslot add --after 1 --sweep n=1..3 echo '{n}'
+	[[ $output == *"job 2 fails at once: it needs job 1"* ]]
+	prints '[1,2,3,4]' ids --state failed
+	[[ $(gslot events) != *batch-ended* ]]
+}
+
+@test "removing a failed job never starts those that needed it, but retrying them does" {
+	gslot add false
+	wait_for_file go
+	gslot add --after 1,2 true
+	gslot add --after 3 true
+	run -1 gslot wait 1
+	gslot rm 1
+	touch go
+	gslot wait 2
+	prints '[3,4]' ids --state failed
+	[[ $(job_field 4 detail) == *"'gslot retry 3'"* ]]
+	gslot retry 3
+	gslot wait 3,4
+}
+
+@test "a dependant that is cancelled after it failed is not revived" {
+	gslot add test -e mended
+	gslot add --after 1 true
+	run -1 gslot wait
+	gslot cancel 2
+	touch mended
+	gslot retry 1
+	gslot wait 1
+	prints cancelled job_field 2 state
+}
+
 @test "a cancelled parent has not succeeded, but jobs cancelled together are all cancelled" {
 	for _ in 1 2 3; do gslot add -b steps --chain --hold true; done
 	gslot add --after steps true
