@@ -26,8 +26,8 @@ static void tell(const struct change *change, const struct change_report *report
 	int64_t stopping =
 		count && change->kind == CHANGE_CANCEL ? count_still_stopping(&report->changed) : 0;
 	if (count == 0 && *ids)
-		say("nothing to do: %s need%s no change", ids,
-		    id_ranges_count(&report->unaffected) == 1 ? "s" : "");
+		say("nothing to do for job%s %s", text_plural(id_ranges_count(&report->unaffected)),
+		    ids);
 	else if (count == 0)
 		say("nothing to do: no job fits");
 	else if (count == 1)
@@ -62,6 +62,7 @@ int change_jobs_by_kind(const struct invocation *invocation, enum change_kind ki
 	LOCAL(change, change);
 	change.kind = kind;
 	change.force = has_option(invocation, "force");
+	change.options.spec.hold = has_option(invocation, "hold");
 	return change_jobs(invocation, &change, done);
 }
 

@@ -1,5 +1,10 @@
 #include "cli/changing.h"
 
+static const struct option options[] = {
+	{ "hold", .help = "Queue them held, so that 'gslot set' can change them first" },
+	{ 0 },
+};
+
 static int run(const struct invocation *invocation)
 {
 	return change_jobs_by_kind(invocation, CHANGE_RETRY, "requeued");
@@ -9,13 +14,13 @@ const struct command cmd_retry = {
 	.name = "retry",
 	.group = GROUP_CHANGE,
 	.summary = "Run ended jobs again",
-	.usage = "JOBS",
+	.usage = "[--hold] JOBS",
 	.description =
 		"A job keeps its id, and each attempt its log. Jobs that failed because they needed it are revived.\n\n"
 		"Of several jobs, those that succeeded are left alone, unless --state names them.",
 	.examples = "gslot retry 7\n"
 		    "gslot retry --state failed",
-	.options = { selection_options },
+	.options = { selection_options, options },
 	.operands = OPERANDS_JOBS,
 	.run = run,
 };

@@ -63,10 +63,28 @@ static bool check_spec(const struct daemon *daemon, const struct spec *spec, str
 	       request_is_feasible(request, &daemon->readings.inventory, &daemon->settings, err);
 }
 
+static int compare_variants(const void *a, const void *b)
+{
+	return compare_numbers(((const struct variant *)a)->job, ((const struct variant *)b)->job);
+}
+
+static const struct job_options *options_for(const struct amendment *amendment, int64_t job)
+{
+	const struct variants *variants = amendment->variants;
+	if (variants->count == 0)
+		return amendment->options;
+	const struct variant *own = bsearch(&(struct variant){ .job = job }, variants->items,
+	                                    variants->count, sizeof *own, compare_variants);
+	return own ? &own->options : NULL;
+}
+
 bool amendment_apply(const struct amendment *amendment, struct job *job, struct error *err)
 {
 	struct daemon *daemon = amendment->daemon;
-	const struct job_options *options = amendment->options;
+	const struct job_options *options = options_for(amendment, job->id);
+	if (!options)
+		return refuse(err, "job %s began to wait only just now; try again",
+		              format_integer(job->id).text);
 	bool paces =
 		option_given(options, OPTION_PARALLEL) || option_given(options, OPTION_STAGGER);
 	if (paces && !job->batch_id)

@@ -4,10 +4,11 @@
 #include "daemon/state.h"
 #include "model/options.h"
 
-/* Begin with the first two members set, and all else zero. */
+/* Begin with the first three members set, and all else zero. */
 struct amendment {
 	struct daemon *daemon;
 	const struct job_options *options;
+	const struct variants *variants;
 	int after, after_any; /* Gates. */
 };
 

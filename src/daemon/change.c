@@ -108,7 +108,7 @@ static enum effect retry(struct changer *changer, struct job *job)
 	again.failures = 0;
 	again.retry_at = 0;
 	again.room.reruns = 0;
-	again.spec.hold = false;
+	again.spec.hold = changer->change->options.spec.hold;
 	job_enqueue(&again);
 	if (txn_would_fail(daemon, &again)) {
 		error_set(&changer->exchange->err, ERROR_REFUSED, "job %s cannot run: %s",
@@ -165,7 +165,10 @@ static enum effect forget(struct changer *changer, struct job *job)
 static enum effect amend(struct changer *changer, struct job *job)
 {
 	if (job->state == JOB_RUNNING || job_has_ended(job))
-		return unsuited(changer, job, "only a waiting job can be changed");
+		return unsuited(changer, job,
+		                job_has_ended(job)
+		                        ? "'gslot retry --hold' lets it be changed and run again"
+		                        : "only a waiting job can be changed");
 	return amendment_apply(&changer->amendment, job, &changer->exchange->err) ? EFFECT_CHANGED
 	                                                                          : EFFECT_REFUSED;
 }
@@ -255,7 +258,9 @@ enum answer answer_change(struct daemon *daemon, struct exchange *exchange)
 	struct change_report *report = exchange->reply;
 	if (store_recall_reply(daemon->store, change->token, &change_report_schema, report))
 		return ANSWER_DONE;
-	struct changer changer = { daemon, change, exchange, { daemon, &change->options } };
+	struct changer changer = {
+		daemon, change, exchange, { daemon, &change->options, &change->variants }
+	};
 	cleanup_vector struct id_ranges ids = { 0 };
 	if (!select_jobs(&changer, &ids, &exchange->err))
 		return ANSWER_ERROR;

@@ -28,13 +28,30 @@ bool spec_from_args(const struct strings *argv, const struct job_options *option
 	return take_result(&intake, spec, notes, err);
 }
 
-bool spec_from_shell(const char *text, const struct job_options *options,
-                     const struct context *context, struct spec *spec, struct strings *notes,
-                     struct error *err)
+bool spec_from_template(const char *text, const struct params *point,
+                        const struct job_options *options, const struct context *context,
+                        struct spec *spec, struct strings *notes, struct error *err)
 {
-	cleanup_intake struct intake intake = { options, context };
+	cleanup_sweep struct sweep sweep = { 0 };
+	vector_push(&sweep.points, 0);
+	vector_each (param, point) {
+		if (!text_uses_param(text, param->name))
+			continue;
+		struct axis *axis = vector_add(&sweep.axes);
+		axis->name = xstrdup(param->name);
+		strings_add(&axis->values, param->value);
+	}
+	cleanup_intake struct intake intake = { options, context,
+		                                .sweep = sweep.axes.count ? &sweep : NULL };
 	if (!context_check(context, err))
 		return false;
 	intake_shell(&intake, text);
 	return take_result(&intake, spec, notes, err);
+}
+
+bool spec_from_shell(const char *text, const struct job_options *options,
+                     const struct context *context, struct spec *spec, struct strings *notes,
+                     struct error *err)
+{
+	return spec_from_template(text, &(struct params){ 0 }, options, context, spec, notes, err);
 }

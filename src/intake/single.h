@@ -14,3 +14,8 @@ bool spec_from_args(const struct strings *argv, const struct job_options *option
 bool spec_from_shell(const char *text, const struct job_options *options,
                      const struct context *context, struct spec *spec, struct strings *notes,
                      struct error *err);
+
+/* As spec_from_shell(), with the values of a sweep's point in place of those names that it uses. */
+bool spec_from_template(const char *text, const struct params *point,
+                        const struct job_options *options, const struct context *context,
+                        struct spec *spec, struct strings *notes, struct error *err);

@@ -33,3 +33,6 @@ const struct param *params_find_braced(const struct params *params, const char *
 
 /* The text with each parameter's {name} replaced, but not its ${name}. */
 char *params_fill(const struct params *params, const char *text);
+
+/* Whether params_fill() would find this {name} in the text. */
+bool text_uses_param(const char *text, char *name);

@@ -58,11 +58,9 @@ void template_check_args(struct intake *intake, const struct strings *argv)
 		return;
 	size_t code_end, code = code_start(argv, &code_end);
 	vector_each (axis, &intake->sweep->axes) {
-		struct params blank = { { &(struct param){ axis->name, (char[]){ "" } }, 1, 1 } };
 		bool used = false;
 		for (size_t i = 0; i < argv->count; i++) {
-			cleanup_free char *filled = params_fill(&blank, argv->items[i]);
-			if (text_equal(filled, argv->items[i]))
+			if (!text_uses_param(argv->items[i], axis->name))
 				continue;
 			used = true;
 			if (i >= code && i < code_end)

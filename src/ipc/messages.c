@@ -47,7 +47,7 @@ DEFINE_SCHEMA(tally, FIELD(tally, done), FIELD_STRUCT(tally, counts, counts), FI
 
 DEFINE_SCHEMA(change, FIELD(change, token), FIELD_ENUM(change, kind, change_words),
               FIELD_STRUCT(change, selection, selection), FIELD(change, force),
-              FIELD_STRUCT(change, options, job_options));
+              FIELD_STRUCT(change, options, job_options), FIELD_LIST(change, variants, variant));
 
 DEFINE_SCHEMA(change_report, FIELD_LIST(change_report, changed, id_range),
               FIELD_LIST(change_report, unaffected, id_range), FIELD(change_report, notes));

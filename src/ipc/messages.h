@@ -144,7 +144,8 @@ struct change {
 	enum change_kind kind;
 	struct selection selection;
 	bool force;
-	struct job_options options; /* For CHANGE_SET. */
+	struct job_options options; /* For CHANGE_SET; and --hold for CHANGE_RETRY. */
+	struct variants variants;   /* If there are any, each job takes its own. Sorted by job. */
 };
 
 DECLARE_RECORD(change);

@@ -49,6 +49,18 @@ struct job_options {
 
 DECLARE_RECORD(job_options);
 
+/* Options as they come out for one job, with its own name and sweep values filled in. */
+struct variant {
+	int64_t job;
+	struct job_options options;
+};
+
+struct variants {
+	VECTOR(struct variant);
+};
+
+DECLARE_RECORD(variant);
+
 static inline bool option_given(const struct job_options *options, enum job_option option)
 {
 	return options->given & INT64_C(1) << option;

@@ -277,6 +277,21 @@ ids() {
 	run -2 gslot set -p 1 3
 }
 
+@test "a sweep is mended by retry --hold and set, and each job keeps its own values" {
+	gslot add -n old -b sweep --sweep 'word=a,b; c' --sweep n=1 false '{word}' '{n}'
+	run -1 gslot wait
+	run -2 gslot set -c true sweep
+	[[ $output == *"retry --hold"* ]]
+	gslot retry --hold sweep
+	gslot set -c 'echo {word} {other}' --log '{name}-{n}-{id}' sweep
+	gslot set -n 'new {word}' sweep
+	gslot release sweep
+	gslot wait sweep
+	prints 'a {other}' cat old-1-1
+	prints 'b; c {other}' cat old-1-2
+	prints 'new b; c' job_field 2 name
+}
+
 @test "rm forgets ended jobs and gslot's own logs, and ids are not used again" {
 	gslot add --retries 1 false
 	gslot add --log mine.txt echo kept
