@@ -44,18 +44,6 @@ static void catch_interruptions(void)
 			          &(struct sigaction){ .sa_handler = note_interruption }, NULL);
 }
 
-/* A shell leaves its loop at Ctrl-C only if the command really died of it. */
-static int die_of(int number)
-{
-	sigset_t set;
-	sigemptyset(&set);
-	sigaddset(&set, number);
-	signal(number, SIG_DFL);
-	raise(number);
-	sigprocmask(SIG_UNBLOCK, &set, NULL);
-	return 128 + number;
-}
-
 static bool submit(const struct invocation *invocation, struct job *job, struct error *err)
 {
 	LOCAL(submission, submission);

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 
+#include <signal.h>
 #include <stdio.h>
 
 #define COMMAND(name) extern const struct command name;
@@ -63,4 +64,15 @@ int report_usage(const struct invocation *invocation, const char *format, ...)
 	va_end(args);
 	say("%s; see 'gslot help %s'", complaint, invocation->command->name);
 	return EXIT_REFUSED;
+}
+
+int die_of(int number)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	signal(number, SIG_DFL);
+	raise(number);
+	sigprocmask(SIG_UNBLOCK, &set, NULL);
+	return 128 + number;
 }

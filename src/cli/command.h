@@ -112,3 +112,6 @@ int report(const struct error *err);
 
 /* Prints the complaint with a pointer to the command's help, and returns EXIT_REFUSED. */
 int report_usage(const struct invocation *invocation, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Ends by that signal: a shell leaves its loop at Ctrl-C only if the command really died of it. */
+int die_of(int number);

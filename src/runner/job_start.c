@@ -58,8 +58,7 @@ static bool write_script(const struct launch *launch, const char *last_text, str
 	       failure_errno(err, "cannot write %s", path);
 }
 
-/* Shell text must run even if its PATH has no bash. */
-static const char *shell(const char *search_path)
+const char *job_shell(const char *search_path)
 {
 	cleanup_free char *found = fs_find_program("bash", search_path);
 	return found && *found == '/' ? "bash" : "/bin/bash";
@@ -71,7 +70,7 @@ static bool build_command(const struct launch *launch, const char *search_path,
 	const struct spec *spec = &launch->spec;
 	switch (spec->form) {
 	case FORM_SHELL:
-		strings_add(argv, shell(search_path));
+		strings_add(argv, job_shell(search_path));
 		return write_script(launch, spec->text, argv, err);
 	case FORM_SCRIPT:
 		strings_add_all(argv, &spec->interpreter);

@@ -8,3 +8,6 @@
  * terminal and group. Returns its pid, or -1. This process is left with the job's PATH.
  */
 pid_t job_start(const struct launch *launch, int log, struct error *err);
+
+/* The program for shell text, which must run even if its PATH has no bash. */
+const char *job_shell(const char *search_path);

@@ -1,0 +1,208 @@
+#include "base/fs.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/job_options.h"
+#include "cli/loop_terminal.h"
+#include "intake/context.h"
+#include "intake/single.h"
+#include "ipc/call.h"
+#include "ipc/client.h"
+#include "model/places.h"
+#include "rounds/checkpoint.h"
+#include "rounds/course.h"
+#include "rounds/snapshot.h"
+#include "rounds/vault.h"
+#include "runner/cap_setup.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define DEFAULT_RETRIES 5
+#define DEFAULT_ASK_EVERY 5
+#define MOST_ROUNDS 1000000
+
+static const struct option loop_options[] = {
+	{ "train", .value = "TEXT", "Shell text that trains for one round" },
+	{ "eval", .value = "TEXT", "Shell text that evaluates after it, on the same GPU" },
+	{ "checkpoint", .value = "PATH",
+	  "A file or folder that training rewrites; repeat it for several" },
+	{ "rounds", .value = "N", "End after this many (default: go on until stopped)" },
+	{ "eval-first", .help = "Evaluate once before round 1, as round 0" },
+	{ "ask-every", .value = "N", "Ask whether to go on (default 5; with --rounds, 0: never)" },
+	{ "detach", .help = "Print the loop's id and return at once" },
+	{ 0 },
+};
+
+static bool is_blank(const char *text)
+{
+	return !text[strspn(text, " \t\r\n")];
+}
+
+static bool read_checkpoints(const struct invocation *invocation, const char *cwd,
+                             struct course *course, struct error *err)
+{
+	if (!cwd)
+		return refuse(err, "the current folder no longer exists; cd to one that does");
+	vector_each (given, &invocation->options) {
+		if (!text_equal(given->option->name, "checkpoint"))
+			continue;
+		if (!*given->value)
+			return refuse(err, "--checkpoint: the value is empty");
+		vector_push(&course->checkpoints, checkpoint_path(cwd, given->value));
+	}
+	return true;
+}
+
+static bool read_course(const struct invocation *invocation, const char *cwd, struct course *course,
+                        struct error *err)
+{
+	course->token = call_token();
+	course->train = xstrdup(option_value(invocation, "train"));
+	course->eval = xstrdup(option_value(invocation, "eval"));
+	course->eval_first = has_option(invocation, "eval-first");
+	if (is_blank(course->train) || (course->eval && is_blank(course->eval)))
+		return refuse(err, "--%s: the value is empty",
+		              is_blank(course->train) ? "train" : "eval");
+	if (course->eval_first && !course->eval)
+		return refuse(err, "--eval-first needs --eval, to say how to evaluate");
+
+	int64_t rounds = 0, ask_every = has_option(invocation, "rounds") ? 0 : DEFAULT_ASK_EVERY;
+	if (!option_integer(invocation, "rounds", 1, MOST_ROUNDS, &rounds, err) ||
+	    !option_integer(invocation, "ask-every", 0, MOST_ROUNDS, &ask_every, err))
+		return false;
+	course->rounds = (int)rounds;
+	if (!has_option(invocation, "detach") && loop_terminal_can_ask()) {
+		course->ask_every = (int)ask_every;
+		course->asker = proc_identify(getpid());
+	}
+	return read_checkpoints(invocation, cwd, course, err);
+}
+
+/* The controller checks again, but by then the refusal would be a failed job. */
+static bool check_checkpoints(const struct course *course, const struct spec *spec,
+                              struct error *err)
+{
+	cleanup_strings struct strings members = { 0 };
+	cleanup_free char *log = strings_join(&spec->log_parts, "0");
+	checkpoints_expand(&course->checkpoints, &members);
+	if (!checkpoints_check_outside(&members, ".", "the working directory", err) ||
+	    !checkpoints_check_outside(&members, places()->state, "gslot's state folder", err) ||
+	    (*log && !checkpoints_check_outside(&members, log, "the loop's log", err)) ||
+	    !checkpoints_check_movable(&members, err) ||
+	    !course_check_rivals(course, STATES_UNFINISHED, err))
+		return false;
+	vector_each (member, &members)
+		if (!vault_check_unused(*member, err))
+			return false;
+	/* What a killed loop has left may be just what fills the disk, and is settled first. */
+	int64_t bytes;
+	return snapshot_is_from(&course->checkpoints, NULL) ||
+	       checkpoints_check_space(&members, &bytes, err);
+}
+
+/* A slip in it would otherwise show only after the first training. */
+static bool check_eval(const struct course *course, const struct submission *submission,
+                       struct error *err)
+{
+	LOCAL(spec, unused);
+	cleanup_strings struct strings notes = { 0 };
+	return !course->eval || spec_from_shell(course->eval, &submission->options,
+	                                        &submission->context, &unused, &notes, err);
+}
+
+static bool submit(const struct invocation *invocation, int64_t *id, struct error *err)
+{
+	LOCAL(submission, submission);
+	LOCAL(receipt, receipt);
+	LOCAL(spec, spec);
+	LOCAL(course, course);
+	cleanup_strings struct strings notes = { 0 };
+	struct job_options *options = &submission.options;
+	struct context *context = &submission.context;
+	context_capture(context);
+	cap_strip(&context->env);
+	if (!read_course(invocation, context->cwd, &course, err) ||
+	    !job_options_read(invocation, options, err) ||
+	    !job_options_heed_devices(options, &context->env, err) ||
+	    !spec_from_shell(course.train, options, context, &spec, &notes, err) ||
+	    !check_eval(&course, &submission, err))
+		return false;
+	spec.kind = KIND_LOOP;
+	submission.login_node = context_suggests_login_node(context);
+	if (!option_given(options, OPTION_RETRIES))
+		spec.retries = DEFAULT_RETRIES;
+	if (!course_install(&course, CONTROLLER_COMMAND, &spec, err) ||
+	    !check_checkpoints(&course, &spec, err))
+		return false;
+	if (!has_option(invocation, "detach"))
+		loop_terminal_catch_interrupt();
+	if (!queue_submit(&submission, &(struct passages){ 0 }, &(struct specs){ { &spec, 1, 1 } },
+	                  NULL, NULL, &receipt, err))
+		return false;
+	strings_add_all(&notes, &receipt.notes);
+	vector_each (note, &notes)
+		say("%s", *note);
+	*id = receipt.first_id;
+	return true;
+}
+
+static int attach(struct job *loop)
+{
+	struct error err;
+	say("the loop is job %" PRId64 "; Ctrl-C stops it, but closing the terminal does not",
+	    loop->id);
+	if (!loop_terminal_attach(loop, &err)) {
+		say("%s; 'gslot log -f %" PRId64 "' follows the loop again", err.message, loop->id);
+		clearerr(stdout);
+		return EXIT_FAILED;
+	}
+	if (loop->state == JOB_SUCCEEDED)
+		return EXIT_OK;
+	/* A controller that exits has said why. */
+	if (loop->state == JOB_CANCELLED || loop->last.result.exit_code != EXIT_FAILED)
+		say("the loop %s%s%s; 'gslot retry %" PRId64 "' continues it",
+		    loop->state == JOB_CANCELLED ? "was stopped" : "failed",
+		    loop->detail ? ": " : "", loop->detail ? loop->detail : "", loop->id);
+	return loop_terminal_was_interrupted() ? die_of(SIGINT) : EXIT_FAILED;
+}
+
+static int run_loop(const struct invocation *invocation)
+{
+	if (!has_option(invocation, "train"))
+		return report_usage(invocation,
+		                    "say how to train, as in --train 'python train.py'");
+	if (!has_option(invocation, "checkpoint"))
+		return report_usage(invocation,
+		                    "name what training saves, as in --checkpoint ckpt");
+	struct error err;
+	LOCAL(job, loop);
+	if (!submit(invocation, &loop.id, &err))
+		return report(&err);
+	if (!has_option(invocation, "detach"))
+		return attach(&loop);
+	printf("%" PRId64 "\n", loop.id);
+	return EXIT_OK;
+}
+
+const struct command cmd_loop = {
+	.name = "loop",
+	.group = GROUP_SUBMIT,
+	.summary = "Train and evaluate in rounds, never losing a good checkpoint",
+	.usage = "--train TEXT [--eval TEXT] --checkpoint PATH [OPTIONS]",
+	.description =
+		"Each round takes a snapshot of the checkpoint, waits for a GPU, trains, and evaluates on "
+		"the same GPU. It takes the job options, and has its number in GSLOT_ROUND.\n\n"
+		"When training fails, what it wrote is moved to CHECKPOINT.partial/, the snapshot is "
+		"restored, and the round is tried again, up to --retries times (default 5). A failed "
+		"evaluation is tried again by itself.\n\n"
+		"Ctrl-C stops a training and restores the checkpoint, but lets an evaluation finish. "
+		"The loop is a job: it outlives the terminal, and ls, log, wait, cancel and retry work on it.",
+	.examples =
+		"gslot loop --train 'python train.py' --eval 'python metric.py' --checkpoint ckpt\n"
+		"gslot loop --train 'python train.py' --checkpoint model.pt --rounds 20 --detach",
+	.options = { loop_options, gpu_options, running_options, failure_options, order_options },
+	.run = run_loop,
+};

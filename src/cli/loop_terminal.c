@@ -1,0 +1,188 @@
+#include "cli/loop_terminal.h"
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/text.h"
+#include "cli/command.h"
+#include "cli/log_printer.h"
+#include "ipc/client.h"
+#include "logs/file.h"
+#include "rounds/progress.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SHORTEST_PAUSE 20
+#define LONGEST_PAUSE 200
+
+static volatile sig_atomic_t interrupted;
+
+static void note_interrupt(int number)
+{
+	(void)number;
+	interrupted = true;
+}
+
+void loop_terminal_catch_interrupt(void)
+{
+	struct sigaction before, action = { .sa_handler = note_interrupt, .sa_flags = SA_RESTART };
+	if (sigaction(SIGINT, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+		sigaction(SIGINT, &action, NULL);
+	/* Ctrl-C also ends the `tee` after us, and the cancel has yet to be sent. */
+	signal(SIGPIPE, SIG_IGN);
+}
+
+bool loop_terminal_was_interrupted(void)
+{
+	return interrupted;
+}
+
+bool loop_terminal_can_ask(void)
+{
+	return isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+}
+
+struct attachment {
+	struct job *loop;
+	struct log_printer printer; /* Its fd is -1 until there is a log. */
+	bool flowing;               /* The last look at it found more. */
+	bool cancelled;
+	bool prompted;
+	enum reason told;
+};
+
+static void attachment_close(struct attachment *attachment)
+{
+	if (attachment->printer.fd >= 0)
+		log_printer_close(&attachment->printer);
+}
+
+static bool is_same_file(int fd, const char *path)
+{
+	struct stat opened, named;
+	return fstat(fd, &opened) == 0 && (stat(path, &named) < 0 || named.st_ino == opened.st_ino);
+}
+
+/* Until the controller has begun, a file named by --log may still hold something else. */
+static bool has_log(const struct job *loop)
+{
+	cleanup_free char *folder = progress_folder(loop->id);
+	return loop->last.number > 0 && (job_has_ended(loop) || fs_exists(folder));
+}
+
+/* A controller that is started again gets a new file. */
+static void print_output(struct attachment *attachment)
+{
+	struct log_printer *printer = &attachment->printer;
+	const struct job *loop = attachment->loop;
+	if (printer->fd >= 0 && !is_same_file(printer->fd, loop->log)) {
+		log_printer_pump(printer);
+		log_printer_close(printer);
+	}
+	int fd = printer->fd < 0 && has_log(loop) ? log_open(loop->log) : -1;
+	if (fd >= 0)
+		*printer = log_printer_open(fd, &(struct log_style){ .lines = ALL_LINES });
+	bool more = printer->fd >= 0 && log_printer_pump(printer);
+	if (more || attachment->flowing)
+		log_printer_pause(printer, !more);
+	attachment->flowing = more;
+}
+
+static bool cancel(struct attachment *attachment, struct error *err)
+{
+	LOCAL(change, change);
+	LOCAL(change_report, report);
+	change.kind = CHANGE_CANCEL;
+	change.selection = selection_of(attachment->loop->id);
+	attachment->cancelled = true;
+	if (isatty(STDERR_FILENO)) { /* Past the ^C, leaving any progress bar as it stands. */
+		fputc('\n', stderr);
+		attachment->printer.live_rows = 0;
+	}
+	return queue_change(&change, &report, err);
+}
+
+static void prompt(int64_t loop)
+{
+	struct error only_the_wording;
+	LOCAL(loop_progress, progress);
+	progress_load(loop, &progress, &only_the_wording);
+	fflush(stdout);
+	fprintf(stderr, "gslot: round %d is done. Go on? [y/n] ", progress.current.round - 1);
+}
+
+/* QUESTION_OPEN if the answer was wrong. */
+static enum question read_answer(void)
+{
+	char line[4096] = { 0 }; /* The longest that a terminal passes on. */
+	if (read(STDIN_FILENO, line, sizeof line - 1) <= 0) {
+		fputc('\n', stderr);
+		return loop_terminal_can_ask() ? QUESTION_NO
+		                               : QUESTION_YES; /* Ctrl-D, or a hang-up. */
+	}
+	const char *word = text_trim(line);
+	if (strcasecmp(word, "y") == 0 || strcasecmp(word, "yes") == 0)
+		return QUESTION_YES;
+	if (strcasecmp(word, "n") == 0 || strcasecmp(word, "no") == 0)
+		return QUESTION_NO;
+	say("please answer y or n");
+	return QUESTION_OPEN;
+}
+
+/* Waits only briefly, since the loop may be cancelled from elsewhere meanwhile. */
+static void put_question(struct attachment *attachment)
+{
+	int64_t loop = attachment->loop->id;
+	if (!loop_terminal_can_ask()) {
+		question_answer(loop, true);
+		return;
+	}
+	print_output(attachment);
+	if (attachment->flowing) /* It could yet be drawn over the prompt. */
+		return;
+	if (!attachment->prompted)
+		prompt(loop);
+	attachment->prompted =
+		poll(&(struct pollfd){ STDIN_FILENO, POLLIN }, 1, LONGEST_PAUSE) <= 0;
+	enum question answer = attachment->prompted ? QUESTION_OPEN : read_answer();
+	if (answer != QUESTION_OPEN)
+		question_answer(loop, answer == QUESTION_YES);
+}
+
+static void tell_why_it_waits(struct attachment *attachment)
+{
+	const struct job *loop = attachment->loop;
+	if (!(STATE_BIT(loop->state) & STATES_WAITING) || !loop->detail ||
+	    loop->reason == attachment->told)
+		return;
+	say("the loop waits: %s", loop->detail);
+	attachment->told = loop->reason;
+}
+
+bool loop_terminal_attach(struct job *loop, struct error *err)
+{
+	CLEANUP(attachment_close) struct attachment attachment = { loop, { .fd = -1 } };
+	for (int64_t pause = 0; !job_has_ended(loop);) {
+		if (interrupted && !attachment.cancelled && !cancel(&attachment, err))
+			return false;
+		if (ferror(stdout)) {
+			error_set(err, EPIPE, "nothing reads the output any more");
+			return false;
+		}
+		bool asking = !interrupted && question_state(loop->id) == QUESTION_OPEN;
+		if (asking)
+			put_question(&attachment);
+		if (!queue_watch(loop, asking ? 0 : pause, err) && err->code != EINTR)
+			return false;
+		tell_why_it_waits(&attachment);
+		print_output(&attachment);
+		pause = attachment.flowing ? SHORTEST_PAUSE
+		                           : MIN(pause + SHORTEST_PAUSE, LONGEST_PAUSE);
+	}
+	return true;
+}

@@ -1,0 +1,250 @@
+/*
+ * A try is: snapshot, submit a job, wait for its end, take it into account, settle the snapshot.
+ * The next controller can tell from three places how far this one came: the progress file has the
+ * step and the last job accounted for, the queue has any later job, and the snapshot's stage says
+ * whether that job's training got to its end.
+ */
+#include "rounds/controller.h"
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "ipc/client.h"
+#include "rounds/escort.h"
+#include "rounds/narration.h"
+#include "rounds/round.h"
+#include "rounds/summary.h"
+#include "sched/verdict.h"
+
+#define ANSWER_INTERVAL 50
+
+struct controller {
+	const struct course *course;
+	struct job_report own;
+	struct loop_progress progress;
+	struct custody custody;
+	int64_t retry_at;
+};
+
+static void controller_clear(struct controller *controller)
+{
+	custody_release(&controller->custody);
+	loop_progress_clear(&controller->progress);
+	job_report_clear(&controller->own);
+}
+
+static int64_t loop_id(const struct controller *controller)
+{
+	return controller->own.job.id;
+}
+
+static struct occasion occasion_now(const struct controller *controller)
+{
+	return round_occasion(controller->course, controller->progress.current.round);
+}
+
+static const char *step_name(const struct loop_progress *progress)
+{
+	return progress->step == STEP_TRAIN ? "training" : "evaluation";
+}
+
+/* Progress goes first, since settling removes the proof of a finished training; but it may free the
+ * space for it. */
+static bool save_and_settle(struct controller *controller, struct error *err)
+{
+	bool saved = progress_save(loop_id(controller), &controller->progress, err);
+	return snapshot_settle(&controller->custody, err) &&
+	       (saved || progress_save(loop_id(controller), &controller->progress, err));
+}
+
+static void finish_round(struct controller *controller)
+{
+	struct loop_progress *progress = &controller->progress;
+	struct error err;
+	if (!progress_add_row(loop_id(controller), &progress->current, &err))
+		narrate("%s", err.message);
+	int next = progress->current.round + 1;
+	round_row_clear(&progress->current);
+	progress->current.round = next;
+	progress->step = STEP_TRAIN;
+	progress->failures = 0;
+}
+
+static void note_finished_training(struct controller *controller)
+{
+	struct loop_progress *progress = &controller->progress;
+	if (progress->step != STEP_TRAIN ||
+	    !snapshot_is_trained(&controller->course->checkpoints, occasion_now(controller)))
+		return;
+	progress->step = STEP_EVALUATE;
+	progress->failures = 0;
+}
+
+static void note_try(struct loop_progress *progress, const struct job *job)
+{
+	const struct attempt *attempt = &job->last;
+	progress->last_job = job->id;
+	if (attempt->number == 0)
+		return;
+	progress->current.tries++;
+	progress->current.time += MAX(attempt->result.ended_at - attempt->started_at, 0);
+	replace_text(&progress->current.gpus,
+	             attempt->gpus.count ? grants_join(&attempt->gpus, false) : NULL);
+	progress->room = job->room;
+	progress->room.reruns = 0; /* It is --retries that bounds a round's. */
+}
+
+static void note_failure(struct controller *controller, const struct job *job)
+{
+	struct loop_progress *progress = &controller->progress;
+	narrate("round %d: %s %s%s%s", progress->current.round, step_name(progress),
+	        job->state == JOB_CANCELLED ? "was cancelled" : "failed", job->detail ? ": " : "",
+	        job->detail ? job->detail : "");
+	controller->retry_at = attempt_retry_time(&job->last, progress->failures++);
+}
+
+static bool see_through(struct controller *controller, struct job *job, struct error *err)
+{
+	struct loop_progress *progress = &controller->progress;
+	const struct course *course = controller->course;
+	escort_to_end(job, course, progress);
+	note_try(progress, job);
+	note_finished_training(controller);
+	bool succeeded = job->state == JOB_SUCCEEDED;
+	if (succeeded && course->eval)
+		replace_text(&progress->current.line,
+		             round_last_line(job->log, progress->current.round));
+	if (succeeded || (progress->step == STEP_EVALUATE && !course->eval))
+		finish_round(controller);
+	else if (!stop_is_asked() || job->state == JOB_FAILED)
+		note_failure(controller, job);
+	return save_and_settle(controller, err);
+}
+
+static bool try_step(struct controller *controller, struct error *err)
+{
+	const struct loop_progress *progress = &controller->progress;
+	LOCAL(job, job);
+	if (progress->failures > 0)
+		narrate("round %d: retry %d of the %s", progress->current.round, progress->failures,
+		        step_name(progress));
+	bool ready =
+		progress->step == STEP_EVALUATE ||
+		snapshot_take(&controller->custody, occasion_now(controller), stop_is_asked, err);
+	if (ready && !stop_is_asked() &&
+	    escort_submit(&controller->own.job, controller->course, progress, controller->retry_at,
+	                  &job, err))
+		return see_through(controller, &job, err);
+	struct error second;
+	if (!snapshot_settle(&controller->custody, &second))
+		narrate("%s", second.message);
+	return stop_is_asked();
+}
+
+/* After `retry` a step has all its tries again, but not after a reboot. */
+static bool was_retried_by_hand(const struct job_report *own)
+{
+	const struct attempts *attempts = &own->attempts;
+	return attempts->count > 1 &&
+	       attempts->items[attempts->count - 2].result.reason != REASON_LOST;
+}
+
+static bool load_progress(struct controller *controller, struct error *err)
+{
+	struct loop_progress *progress = &controller->progress;
+	const struct course *course = controller->course;
+	if (!progress_load(loop_id(controller), progress, err))
+		return false;
+	if (text_equal(progress->token, course->token))
+		return true;
+	/* One with another token is from before the database was deleted. */
+	cleanup_free char *folder = progress_folder(loop_id(controller));
+	loop_progress_clear(progress);
+	progress->token = xstrdup(course->token);
+	strings_add_all(&progress->checkpoints, &course->checkpoints);
+	progress->current.round = course->eval_first ? 0 : 1;
+	progress->step = course->eval_first ? STEP_EVALUATE : STEP_TRAIN;
+	return files_remove(folder, err) && progress_save(loop_id(controller), progress, err);
+}
+
+static bool resume(struct controller *controller, struct error *err)
+{
+	struct loop_progress *progress = &controller->progress;
+	LOCAL(job, job);
+	if (!course_check_rivals(controller->course, 0, err) ||
+	    !custody_take(&controller->custody, err) || !load_progress(controller, err) ||
+	    !escort_find(loop_id(controller), progress, &job, err))
+		return false;
+	question_drop(loop_id(controller));
+	if (job.id && !see_through(controller, &job, err))
+		return false;
+	note_finished_training(controller); /* Its job may have been removed. */
+	if (progress->step == STEP_EVALUATE && !controller->course->eval)
+		finish_round(controller);
+	if (was_retried_by_hand(&controller->own))
+		progress->failures = 0;
+	return save_and_settle(controller, err);
+}
+
+static bool is_time_to_ask(const struct course *course, const struct loop_progress *progress)
+{
+	int done = progress->current.round - 1;
+	return course->ask_every > 0 && done > progress->agreed && done % course->ask_every == 0 &&
+	       progress->current.tries == 0 && proc_is_alive(course->asker);
+}
+
+/* A terminal that goes away has not said no. */
+static bool user_agrees(struct controller *controller)
+{
+	int64_t loop = loop_id(controller);
+	struct error err;
+	if (!question_ask(loop, &err))
+		narrate("%s", err.message);
+	while (question_state(loop) == QUESTION_OPEN && proc_is_alive(controller->course->asker) &&
+	       !stop_is_asked())
+		clock_sleep(ANSWER_INTERVAL);
+	bool agrees = question_state(loop) != QUESTION_NO && !stop_is_asked();
+	question_drop(loop);
+	controller->progress.agreed = controller->progress.current.round - 1;
+	return agrees;
+}
+
+static bool check_tries_left(const struct controller *controller, struct error *err)
+{
+	const struct loop_progress *progress = &controller->progress;
+	int retries = controller->own.job.spec.retries;
+	return retries == RETRIES_FOREVER || progress->failures <= retries ||
+	       failure(err,
+	               "the %s of round %d failed %d time%s; the good checkpoint is in place, and 'gslot retry %s' goes on from there",
+	               step_name(progress), progress->current.round, progress->failures,
+	               text_plural(progress->failures), format_integer(loop_id(controller)).text);
+}
+
+static bool go_round(struct controller *controller, struct error *err)
+{
+	const struct course *course = controller->course;
+	const struct loop_progress *progress = &controller->progress;
+	while (!stop_is_asked() &&
+	       (course->rounds == 0 || progress->current.round <= course->rounds)) {
+		if (is_time_to_ask(course, progress) && !user_agrees(controller))
+			break;
+		if (!check_tries_left(controller, err) || !try_step(controller, err))
+			return false;
+	}
+	return true;
+}
+
+bool controller_run(int64_t loop, const struct course *course, struct error *err)
+{
+	stop_catch_signals();
+	CLEANUP(controller_clear)
+	struct controller controller = {
+		course, job_report_new(), loop_progress_new(), { &course->checkpoints }
+	};
+	CLEANUP(selection_clear) struct selection itself = selection_of(loop);
+	if (!queue_show(&itself, &controller.own, err) || !resume(&controller, err))
+		return false;
+	bool done = go_round(&controller, err);
+	summary_print(loop, &controller.progress);
+	return done;
+}

@@ -1,0 +1,38 @@
+/*
+ * course.h: what a loop is to do. It travels as the last argument of the loop's job and of each
+ * round's, so the queue stores it. The job options of the rounds are those of the loop's own spec.
+ */
+#pragma once
+
+#include "model/job.h"
+
+#define CONTROLLER_COMMAND "_loop"
+#define ROUND_COMMAND "_round"
+
+struct course {
+	char *token; /* No other loop has it, in any queue. */
+	char *train; /* Shell text. */
+	char *eval;  /* The same, or NULL. */
+	struct strings checkpoints;
+	int rounds; /* 0: until it is stopped. */
+	bool eval_first;
+	int ask_every;           /* 0: never. */
+	struct process_id asker; /* The client that has the terminal. */
+
+	/* Only in a round's job. */
+	int round;
+	bool eval_only;
+};
+
+DECLARE_RECORD(course);
+
+/* Makes the spec run that hidden command on the course. Refuses one too long for an argument. */
+bool course_install(const struct course *course, const char *command, struct spec *spec,
+                    struct error *err);
+
+/* From the arguments of such a spec, or of such a command. */
+bool course_parse(const struct strings *arguments, struct course *course, struct error *err);
+
+/* Refuses if an unfinished job of another loop in this queue, in one of these states, shares a
+ * checkpoint. */
+bool course_check_rivals(const struct course *course, int loop_states, struct error *err);

@@ -1,0 +1,190 @@
+#include "rounds/escort.h"
+
+#include "base/clock.h"
+#include "base/fs.h"
+#include "base/text.h"
+#include "intake/context.h"
+#include "ipc/client.h"
+#include "logs/file.h"
+#include "rounds/narration.h"
+#include "rounds/round.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <unistd.h>
+
+#define SHORTEST_PAUSE 20
+#define LONGEST_PAUSE 300
+
+static volatile sig_atomic_t stop_asked;
+
+static void note_stop(int number)
+{
+	(void)number;
+	stop_asked = true;
+}
+
+void stop_catch_signals(void)
+{
+	struct sigaction action = { .sa_handler = note_stop, .sa_flags = SA_RESTART };
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGINT, &action, NULL);
+	/* A log that cannot grow must not keep the checkpoint from being put right. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+bool stop_is_asked(void)
+{
+	return stop_asked;
+}
+
+static bool describe_round(const struct course *course, const struct loop_progress *progress,
+                           struct spec *spec, struct error *err)
+{
+	struct course own = *course;
+	own.round = progress->current.round;
+	own.eval_only = progress->step == STEP_EVALUATE;
+	spec->kind = KIND_JOB;
+	spec->hold = false;
+	spec->retries = 0;
+	strings_free(&spec->log_parts);
+	strings_printf(&spec->env, "GSLOT_ROUND=%d", own.round);
+	replace_text(&spec->name, xasprintf("%s-round%d", spec->name, own.round));
+	replace_text(&spec->command, xstrdup(own.eval_only ? course->eval : course->train));
+	return course_install(&own, ROUND_COMMAND, spec, err);
+}
+
+bool escort_submit(const struct job *loop, const struct course *course,
+                   const struct loop_progress *progress, int64_t not_before, struct job *job,
+                   struct error *err)
+{
+	LOCAL(submission, submission);
+	LOCAL(receipt, receipt);
+	CLEANUP(spec_clear) struct spec spec = spec_copy(&loop->spec);
+	spec.not_before = not_before;
+	context_capture(&submission.context);
+	submission.parent = loop->id;
+	submission.room = progress->room;
+	/* It is a batch that learns the size. A lone evaluation would teach it too small a one. */
+	if (spec.request.memory_kind == MEMORY_AUTO && progress->step == STEP_TRAIN)
+		submission.options.batch = xasprintf("%s-loop%" PRId64, spec.name, loop->id);
+	if (!describe_round(course, progress, &spec, err) ||
+	    !queue_submit(&submission, &(struct passages){ 0 }, &(struct specs){ { &spec, 1, 1 } },
+	                  NULL, NULL, &receipt, err))
+		return false;
+	job->id = receipt.first_id;
+	return true;
+}
+
+static void keep_id(struct job *found, void *job)
+{
+	((struct job *)job)->id = found->id;
+}
+
+bool escort_find(int64_t loop, const struct loop_progress *progress, struct job *job,
+                 struct error *err)
+{
+	struct listing later = { { .parent = loop }, .after_id = progress->last_job };
+	return queue_list(&later, keep_id, job, NULL, err);
+}
+
+struct escort {
+	struct job *job;
+	const struct course *course;
+	const struct loop_progress *progress;
+	int log; /* -1 until the job has one. */
+	bool stop_handled;
+	enum reason told;
+	bool told_of_daemon;
+};
+
+/* Returns whether there was any. */
+static bool relay_output(struct escort *escort)
+{
+	if (escort->log < 0 && escort->job->last.number > 0 && escort->job->log)
+		escort->log = log_open(escort->job->log);
+	if (escort->log < 0)
+		return false;
+	/* Only what is there now, so that a flood cannot keep us from hearing a stop. */
+	off_t pending = log_size(escort->log) - lseek(escort->log, 0, SEEK_CUR);
+	char block[65536];
+	ssize_t got;
+	for (off_t left = pending; left > 0 && (got = read(escort->log, block, sizeof block)) > 0;
+	     left -= got)
+		fd_write_all(STDOUT_FILENO, block, (size_t)got);
+	return pending > 0;
+}
+
+static bool is_evaluating(const struct escort *escort)
+{
+	const struct course *course = escort->course;
+	struct occasion occasion = round_occasion(course, escort->progress->current.round);
+	if (escort->progress->step == STEP_EVALUATE)
+		return escort->job->state == JOB_RUNNING;
+	return course->eval && snapshot_is_trained(&course->checkpoints, occasion);
+}
+
+/* False if the daemon could not be told. */
+static bool handle_stop(const struct escort *escort)
+{
+	if (is_evaluating(escort)) {
+		narrate("the loop will stop after this evaluation; 'gslot cancel --force %" PRId64
+		        "' stops it now",
+		        escort->job->parent);
+		return true;
+	}
+	struct error err;
+	LOCAL(change, change);
+	LOCAL(change_report, report);
+	change.kind = CHANGE_CANCEL;
+	change.selection = selection_of(escort->job->id);
+	if (escort->job->state == JOB_RUNNING)
+		narrate("stopping the training of round %d", escort->progress->current.round);
+	return queue_change(&change, &report, &err);
+}
+
+static void tell_why_it_waits(struct escort *escort)
+{
+	const struct job *job = escort->job;
+	if (!(STATE_BIT(job->state) & STATES_WAITING) || !job->detail ||
+	    job->reason == escort->told || job->reason == REASON_TIME)
+		return;
+	narrate("round %d waits: %s", escort->progress->current.round, job->detail);
+	escort->told = job->reason;
+}
+
+/* False if there is no news. */
+static bool await_news(struct escort *escort, int64_t patience)
+{
+	struct error err;
+	if (queue_watch(escort->job, patience, &err))
+		return true;
+	if (err.code == ERROR_REFUSED) { /* Only a job that has ended can have been removed. */
+		job_set_state(escort->job, JOB_FAILED, REASON_LOST, "its job was removed");
+	} else if (err.code != EINTR) {
+		if (!escort->told_of_daemon)
+			narrate("waiting for the daemon: %s", err.message);
+		escort->told_of_daemon = true;
+		clock_sleep(SECONDS);
+	}
+	return false;
+}
+
+void escort_to_end(struct job *job, const struct course *course,
+                   const struct loop_progress *progress)
+{
+	struct escort escort = { job, course, progress, .log = -1 };
+	for (int64_t pause = 0; !job_has_ended(job);) {
+		bool informed = await_news(&escort, pause);
+		pause = relay_output(&escort) ? SHORTEST_PAUSE
+		                              : MIN(MAX(pause * 2, SHORTEST_PAUSE), LONGEST_PAUSE);
+		if (stop_asked && !escort.stop_handled && !informed)
+			pause = 0;
+		else if (stop_asked && !escort.stop_handled && !job_has_ended(job))
+			escort.stop_handled = handle_stop(&escort);
+		else if (pause == LONGEST_PAUSE)
+			tell_why_it_waits(&escort);
+	}
+	close_fd(&escort.log);
+}

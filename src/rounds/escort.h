@@ -1,0 +1,26 @@
+/* escort.h: the controller's dealings with the job of one try. */
+#pragma once
+
+#include "rounds/course.h"
+#include "rounds/progress.h"
+
+/* From now on, TERM and INT only ask the loop to stop. */
+void stop_catch_signals(void);
+bool stop_is_asked(void);
+
+/* Queues the next step, with the loop's job options, and leaves the new job's id in `job`. */
+bool escort_submit(const struct job *loop, const struct course *course,
+                   const struct loop_progress *progress, int64_t not_before, struct job *job,
+                   struct error *err);
+
+/* Finds a job of the loop that its progress does not know of. `job` is left alone if there is none.
+ */
+bool escort_find(int64_t loop, const struct loop_progress *progress, struct job *job,
+                 struct error *err);
+
+/*
+ * Copies the job's output to ours, and cancels it when asked to stop, unless it is evaluating.
+ * Returns only when all of its processes are gone, however long the daemon is out of reach.
+ */
+void escort_to_end(struct job *job, const struct course *course,
+                   const struct loop_progress *progress);

@@ -1,0 +1,37 @@
+#include "rounds/narration.h"
+
+#include "base/fs.h"
+#include "logs/file.h"
+#include "logs/job_log.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+void narration_end_line(void)
+{
+	/* The descriptor itself is only for writing. */
+	cleanup_close int log = log_open("/proc/self/fd/2");
+	off_t size = log < 0 ? 0 : log_size(log);
+	char last;
+	if (size > 0 && pread(log, &last, 1, size - 1) == 1 && last != '\n')
+		fputc('\n', stderr);
+}
+
+void narrate(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	cleanup_free char *text = xvasprintf(format, args);
+	va_end(args);
+	narration_end_line();
+	job_log_note(STDERR_FILENO, text);
+}
+
+void narrate_progress(const char *format, ...)
+{
+	va_list args;
+	va_start(args, format);
+	cleanup_free char *text = xvasprintf(format, args);
+	va_end(args);
+	fprintf(stderr, "\rgslot: %s", text);
+}

@@ -1,0 +1,13 @@
+/* narration.h: gslot's own lines among the output of a loop's steps, on stderr, which is the log.
+ */
+#pragma once
+
+#include "base/alloc.h"
+
+/* Begins on a fresh line, even if a step has left one unfinished. */
+void narrate(const char *format, ...) PRINTF_LIKE(1, 2);
+
+/* A line that the next such line is drawn over. */
+void narrate_progress(const char *format, ...) PRINTF_LIKE(1, 2);
+
+void narration_end_line(void);

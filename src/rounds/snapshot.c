@@ -1,0 +1,280 @@
+#include "rounds/snapshot.h"
+
+#include "base/fs.h"
+#include "base/record.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "rounds/checkpoint.h"
+#include "rounds/narration.h"
+#include "rounds/stored.h"
+#include "rounds/vault.h"
+
+#define MANIFEST "manifest"
+#define READY "ready"
+#define TRAINING "training"
+#define TRAINED "trained"
+
+#define LARGE_BYTES (64 << 20)
+
+struct manifest {
+	char *loop;
+	int round;
+	struct strings members;
+};
+
+DECLARE_RECORD(manifest);
+DEFINE_SCHEMA(manifest, FIELD(manifest, loop), FIELD(manifest, round), FIELD(manifest, members));
+
+/* Leaves it without members if the vault has none. */
+static bool read_manifest(const char *checkpoint, struct manifest *manifest, struct error *err)
+{
+	cleanup_free char *path = vault_file(checkpoint, MANIFEST);
+	if (!stored_read(path, &manifest_schema, manifest, err))
+		return false;
+	cleanup_free char *vault = vault_path(checkpoint);
+	return !manifest->loop || strings_contain(&manifest->members, checkpoint) ||
+	       refuse(err,
+	              "%s holds a snapshot that was taken under another path; keep the copy that you want, and remove that folder",
+	              vault);
+}
+
+/* The manifest that this loop (NULL: any) has left beside any of the checkpoints. */
+static bool find_manifest(const struct strings *named, const char *loop, struct manifest *manifest)
+{
+	struct error told_when_settling;
+	cleanup_strings struct strings members = { 0 };
+	checkpoints_expand(named, &members);
+	vector_each (member, &members)
+		if (read_manifest(*member, manifest, &told_when_settling) && manifest->loop &&
+		    (!loop || text_equal(manifest->loop, loop)))
+			return true;
+	return false;
+}
+
+/* The first member, or NULL unless the snapshot is that occasion's and at that stage. */
+static const char *find_at_stage(const struct strings *named, struct occasion occasion,
+                                 const char *stage, struct manifest *manifest)
+{
+	bool found = find_manifest(named, occasion.loop, manifest) &&
+	             manifest->round == occasion.round &&
+	             vault_has(manifest->members.items[0], stage);
+	return found ? manifest->members.items[0] : NULL;
+}
+
+bool snapshot_is_from(const struct strings *named, const char *loop)
+{
+	LOCAL(manifest, manifest);
+	return find_manifest(named, loop, &manifest);
+}
+
+bool snapshot_is_trained(const struct strings *named, struct occasion occasion)
+{
+	LOCAL(manifest, manifest);
+	return find_at_stage(named, occasion, TRAINED, &manifest);
+}
+
+/* Custody. */
+
+/* Returns the descriptor of its lock, or -1. */
+static int hold(struct custody *custody, const char *checkpoint, struct error *err)
+{
+	vector_each (vault, &custody->vaults)
+		if (text_equal(vault->checkpoint, checkpoint))
+			return vault->fd;
+	int fd = vault_open(checkpoint, VAULT_KEEPER, err);
+	if (fd >= 0)
+		vector_push(&custody->vaults, ((struct held_vault){ xstrdup(checkpoint), fd }));
+	return fd;
+}
+
+/* Holds these, and lets go of the others, such as what a link used to lead to. */
+static bool hold_only(struct custody *custody, const struct strings *members, struct error *err)
+{
+	for (size_t i = custody->vaults.count; i-- > 0;) {
+		struct held_vault *vault = &custody->vaults.items[i];
+		if (strings_contain(members, vault->checkpoint))
+			continue;
+		vault_close(vault->fd, vault->checkpoint);
+		free(vault->checkpoint);
+		vector_remove(&custody->vaults, vault);
+	}
+	vector_each (member, members)
+		if (hold(custody, *member, err) < 0)
+			return false;
+	return true;
+}
+
+bool custody_take(struct custody *custody, struct error *err)
+{
+	cleanup_strings struct strings members = { 0 };
+	checkpoints_expand(custody->named, &members);
+	return hold_only(custody, &members, err);
+}
+
+void custody_release(struct custody *custody)
+{
+	struct error never;
+	hold_only(custody, &(struct strings){ 0 }, &never);
+	vector_free(&custody->vaults);
+}
+
+/* Taking one. */
+
+struct meter {
+	int64_t total, done;
+	int shown; /* Percent. */
+	bool (*stop)(void);
+};
+
+static bool advance_meter(void *data, int64_t bytes)
+{
+	struct meter *meter = data;
+	meter->done += bytes;
+	int percent =
+		meter->total < LARGE_BYTES ? 0 : (int)MIN(meter->done * 100 / meter->total, 100);
+	if (percent > meter->shown)
+		narrate_progress("snapshot of %s: %d%%", format_size(meter->total >> 20).text,
+		                 percent);
+	meter->shown = percent;
+	return !meter->stop();
+}
+
+bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*stop)(void),
+                   struct error *err)
+{
+	LOCAL(manifest, manifest);
+	manifest.loop = xstrdup(occasion.loop);
+	manifest.round = occasion.round;
+	struct strings *members = &manifest.members;
+	checkpoints_expand(custody->named, members);
+	struct meter meter = { .stop = stop };
+	if (!checkpoints_check_outside(members, ".", "the working directory", err) ||
+	    !checkpoints_check_movable(members, err) ||
+	    !checkpoints_check_space(members, &meter.total, err) ||
+	    !hold_only(custody, members, err))
+		return false;
+	vector_each (member, members) {
+		cleanup_free char *path = vault_file(*member, MANIFEST);
+		cleanup_free char *folder = path_folder(*member);
+		if (!stored_write(path, &manifest_schema, &manifest, err) ||
+		    !fs_sync_folder(folder, err) ||
+		    !vault_fill(*member, &(struct copy_observer){ advance_meter, &meter }, err))
+			return false;
+	}
+	if (meter.shown > 0)
+		narrate_progress("snapshot of %s: done", format_size(meter.total >> 20).text);
+	return members->count == 0 || vault_mark(members->items[0], READY, err);
+}
+
+/* Training. */
+
+static bool change_stage(const char *first, const char *from, const char *to, struct error *err)
+{
+	cleanup_free char *old = vault_file(first, from);
+	cleanup_free char *new = vault_file(first, to);
+	return files_move(old, new, err);
+}
+
+int snapshot_begin_training(const struct strings *named, struct occasion occasion,
+                            struct error *err)
+{
+	LOCAL(manifest, manifest);
+	const char *first = find_at_stage(named, occasion, READY, &manifest);
+	if (!first) {
+		error_set(err, ERROR_FAILED, "this round's snapshot is gone, so it does not train");
+		return -1;
+	}
+	cleanup_close int fd = vault_open(first, VAULT_WRITER, err);
+	return fd >= 0 && change_stage(first, READY, TRAINING, err) ? take_fd(&fd) : -1;
+}
+
+bool snapshot_end_training(const struct strings *named, struct occasion occasion, struct error *err)
+{
+	LOCAL(manifest, manifest);
+	const char *first = find_at_stage(named, occasion, TRAINING, &manifest);
+	if (!first)
+		return failure(
+			err,
+			"training has removed the snapshot; name the folder that it replaces as the checkpoint");
+	cleanup_strings struct strings members = { 0 };
+	checkpoints_expand(named, &members);
+	vector_each (member, &members)
+		if (files_present(*member) && !files_sync(*member, err))
+			return false;
+	return change_stage(first, TRAINING, TRAINED, err);
+}
+
+/* Settling. */
+
+/* Leaves out members that it never reached, or has left already: they may be another loop's now. */
+static bool hold_members(struct custody *custody, const struct manifest *manifest,
+                         struct strings *held, struct error *err)
+{
+	vector_each (member, &manifest->members) {
+		LOCAL(manifest, own);
+		if (!read_manifest(*member, &own, err))
+			return false;
+		if (!text_equal(own.loop, manifest->loop))
+			continue;
+		if (hold(custody, *member, err) < 0)
+			return false;
+		strings_add(held, *member);
+	}
+	return true;
+}
+
+/* Before any copy is removed, so that a torn one is never trusted. */
+static bool drop_stage(const char *first, struct error *err)
+{
+	static const char *const stages[] = { READY, TRAINING, TRAINED };
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
+		cleanup_free char *path = vault_file(first, stages[i]);
+		if (files_present(path) && (!files_remove(path, err) || !files_sync(path, err)))
+			return false;
+	}
+	return true;
+}
+
+static bool restore_and_clear(const struct strings *members, int round, struct error *err)
+{
+	if (vault_has(members->items[0], TRAINING))
+		vector_each (member, members)
+			if (!vault_restore(*member, round, err))
+				return false;
+	if (!drop_stage(members->items[0], err))
+		return false;
+	for (size_t i = members->count;
+	     i-- > 0;) /* The first one's manifest outlasts the others. */
+		if (!vault_clear(members->items[i], MANIFEST, err))
+			return false;
+	return true;
+}
+
+static bool settle_vault(struct custody *custody, const char *checkpoint, struct error *err)
+{
+	LOCAL(manifest, manifest);
+	cleanup_strings struct strings members = { 0 };
+	if (hold(custody, checkpoint, err) < 0 || !read_manifest(checkpoint, &manifest, err) ||
+	    !hold_members(custody, &manifest, &members, err))
+		return false;
+	if (members.count == 0)
+		return vault_clear(checkpoint, MANIFEST, err);
+	int fd = hold(custody, members.items[0], err);
+	if (!vault_lock(fd, members.items[0], VAULT_WRITER, err))
+		return false;
+	bool settled = restore_and_clear(&members, manifest.round, err);
+	vault_unlock(fd, VAULT_WRITER);
+	return settled;
+}
+
+bool snapshot_settle(struct custody *custody, struct error *err)
+{
+	cleanup_strings struct strings members = { 0 };
+	checkpoints_expand(custody->named, &members);
+	vector_each (member, &members) {
+		cleanup_free char *vault = vault_path(*member);
+		if (files_present(vault) && !settle_vault(custody, *member, err))
+			return false;
+	}
+	return true;
+}

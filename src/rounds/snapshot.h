@@ -1,0 +1,65 @@
+/*
+ * snapshot.h: one snapshot of all of a loop's checkpoints, from its taking to its use or disposal.
+ *
+ * Each member's vault gets the same manifest, and then its copy. One empty file in the first
+ * member's vault tells, for all of them, which side is good. It changes by rename alone, which is
+ * atomic and needs no space:
+ *
+ *	stage		set by				the good copy is
+ *	(none)						the checkpoint; the snapshot may be torn
+ *	ready		the controller, all on disk	the checkpoint
+ *	training	the round, before it trains	the snapshot
+ *	trained		the round, all on disk		the checkpoint
+ *
+ * So whoever comes next, after any crash, can settle it from the vaults alone: the same loop or
+ * another, on this host or another. These files are a stored format.
+ */
+#pragma once
+
+#include "base/strings.h"
+#include "rounds/files.h"
+
+/* Whose snapshot it is. */
+struct occasion {
+	const char *loop; /* A text that no other loop has. */
+	int round;
+};
+
+struct held_vault {
+	char *checkpoint;
+	int fd;
+};
+
+/* The right to look after some checkpoints. Begin with only `named` set. */
+struct custody {
+	const struct strings *named;
+	VECTOR(struct held_vault) vaults;
+};
+
+/* Refuses if another loop has any of them. */
+bool custody_take(struct custody *custody, struct error *err);
+void custody_release(struct custody *custody);
+
+/* Needs all earlier ones to be settled. Shows its progress, and fails with EINTR once `stop` is
+ * true. */
+bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*stop)(void),
+                   struct error *err);
+
+/*
+ * Restores any snapshot of these checkpoints that is the good copy, whoever took it, and disposes
+ * of any other. Refuses while a training runs.
+ */
+bool snapshot_settle(struct custody *custody, struct error *err);
+
+/* These two touch nothing, and need no custody. A NULL loop is any. */
+bool snapshot_is_from(const struct strings *named, const char *loop);
+bool snapshot_is_trained(const struct strings *named, struct occasion occasion);
+
+/* For the round. Returns a descriptor to hold until its end, or -1 if no snapshot is ready for it.
+ */
+int snapshot_begin_training(const struct strings *named, struct occasion occasion,
+                            struct error *err);
+
+/* Puts the checkpoints on disk, and makes them the good copy. */
+bool snapshot_end_training(const struct strings *named, struct occasion occasion,
+                           struct error *err);

@@ -1,0 +1,18 @@
+/* stored.h: records in files of their own. A line is the format's number, a space, and JSON. */
+#pragma once
+
+#include "base/record.h"
+
+/* Replaces the file in one step, and puts it on disk. */
+bool stored_write(const char *path, const struct schema *schema, const void *record,
+                  struct error *err);
+
+/* Leaves an initialised record as it is if there is no such file. */
+bool stored_read(const char *path, const struct schema *schema, void *record, struct error *err);
+
+/* Adds a line to a file of many, and puts it on disk. One that is torn harms no other. */
+bool stored_append(const char *path, const struct schema *schema, const void *record,
+                   struct error *err);
+
+/* Reads one line of such a file. */
+bool stored_parse(const char *line, const struct schema *schema, void *record, struct error *err);

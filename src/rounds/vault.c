@@ -1,0 +1,203 @@
+#include "rounds/vault.h"
+
+#include "base/fs.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "rounds/checkpoint.h"
+#include "rounds/narration.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define LOCK "lock"
+#define COPY "snapshot"
+#define NO_COPY "absent"
+
+#define PARTIALS_KEPT 3
+#define PARTIAL_INFIX "-round"
+
+char *vault_path(const char *checkpoint)
+{
+	const char *name = path_name(checkpoint);
+	return xasprintf("%.*s.%s.gslot", (int)(name - checkpoint), checkpoint, name);
+}
+
+char *vault_file(const char *checkpoint, const char *name)
+{
+	cleanup_free char *vault = vault_path(checkpoint);
+	return path_join(vault, name);
+}
+
+bool vault_has(const char *checkpoint, const char *name)
+{
+	cleanup_free char *path = vault_file(checkpoint, name);
+	return files_present(path);
+}
+
+bool vault_mark(const char *checkpoint, const char *name, struct error *err)
+{
+	cleanup_free char *path = vault_file(checkpoint, name);
+	cleanup_close int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+	return fd >= 0 ? files_sync(path, err) : failure_errno(err, "cannot write %s", path);
+}
+
+/* Locks on bytes, rather than flock: one file serves both roles, and they work over NFS. */
+static struct flock byte_for(enum vault_role role, short type)
+{
+	return (struct flock){ .l_type = type, .l_whence = SEEK_SET, .l_start = role, .l_len = 1 };
+}
+
+static bool refuse_as_taken(const char *checkpoint, struct error *err)
+{
+	return refuse(err, "another loop is using the checkpoint %s; wait for it, or cancel it",
+	              checkpoint);
+}
+
+bool vault_lock(int fd, const char *checkpoint, enum vault_role role, struct error *err)
+{
+	struct flock byte = byte_for(role, F_WRLCK);
+	/* On a mount without locks, only the queue keeps two loops apart. */
+	return fcntl(fd, F_SETLK, &byte) == 0 || (errno != EACCES && errno != EAGAIN) ||
+	       refuse_as_taken(checkpoint, err);
+}
+
+void vault_unlock(int fd, enum vault_role role)
+{
+	struct flock byte = byte_for(role, F_UNLCK);
+	fcntl(fd, F_SETLK, &byte);
+}
+
+static bool is_still_named(int fd, const char *path)
+{
+	struct stat opened, named;
+	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
+}
+
+int vault_open(const char *checkpoint, enum vault_role role, struct error *err)
+{
+	cleanup_free char *vault = vault_path(checkpoint);
+	cleanup_free char *path = path_join(vault, LOCK);
+	if (!fs_make_folders(vault, 0777, err))
+		return -1;
+	cleanup_close int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+	if (fd < 0) {
+		error_from_errno(err, "cannot write %s", path);
+		return -1;
+	}
+	/* A keeper that was leaving may have removed the file between our open and our lock. */
+	bool locked = vault_lock(fd, checkpoint, role, err) &&
+	              (is_still_named(fd, path) || refuse_as_taken(checkpoint, err));
+	return locked ? take_fd(&fd) : -1;
+}
+
+void vault_close(int fd, const char *checkpoint)
+{
+	cleanup_free char *vault = vault_path(checkpoint);
+	cleanup_free char *lock = path_join(vault, LOCK);
+	cleanup_strings struct strings names = { 0 };
+	bool empty = fs_list(vault, &names) && names.count == 1 && unlink(lock) == 0;
+	close(fd); /* First, since NFS keeps an open file in the folder under another name. */
+	if (empty)
+		rmdir(vault);
+}
+
+bool vault_check_unused(const char *checkpoint, struct error *err)
+{
+	cleanup_free char *path = vault_file(checkpoint, LOCK);
+	cleanup_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+	struct flock whole = { .l_type = F_WRLCK, .l_whence = SEEK_SET };
+	return fd < 0 || fcntl(fd, F_GETLK, &whole) < 0 || whole.l_type == F_UNLCK ||
+	       refuse_as_taken(checkpoint, err);
+}
+
+bool vault_fill(const char *checkpoint, const struct copy_observer *observer, struct error *err)
+{
+	if (!files_present(checkpoint))
+		return vault_mark(checkpoint, NO_COPY, err);
+	cleanup_free char *copy = vault_file(checkpoint, COPY);
+	return files_copy(checkpoint, copy, observer, err) && files_sync(copy, err);
+}
+
+/* The number that heads a name such as 004-round7-model.pt, or 0 for a name that is not ours. */
+static int64_t partial_number(const char *name)
+{
+	size_t digits = strspn(name, "0123456789");
+	bool ours = digits > 0 && digits < 10 && text_starts(name + digits, PARTIAL_INFIX);
+	return ours ? strtoll(name, NULL, 10) : 0;
+}
+
+/* Makes room for one more, and returns its path. */
+static char *next_partial(const char *folder, const char *checkpoint, int round)
+{
+	cleanup_strings struct strings names = { 0 };
+	fs_list(folder, &names);
+	int64_t number = 1;
+	vector_each (name, &names)
+		number = MAX(number, partial_number(*name) + 1);
+	vector_each (name, &names) {
+		cleanup_free char *path = path_join(folder, *name);
+		struct error err;
+		int64_t own = partial_number(*name);
+		if (own > 0 && own <= number - PARTIALS_KEPT && !files_remove(path, &err))
+			narrate("%s", err.message);
+	}
+	return xasprintf("%s/%03" PRId64 PARTIAL_INFIX "%d-%.*s", folder, number, round,
+	                 NAME_MAX - 32, path_name(checkpoint));
+}
+
+static bool set_aside(const char *checkpoint, int round, struct error *err)
+{
+	if (!files_present(checkpoint))
+		return true;
+	cleanup_free char *folder = checkpoint_partial_folder(checkpoint);
+	cleanup_free char *partial = next_partial(folder, checkpoint, round);
+	if (fs_make_folders(folder, 0777, err) && files_move(checkpoint, partial, err)) {
+		narrate("what round %d left is in %s", round, partial);
+		return true;
+	}
+	if (err->code != ENOSPC && err->code != EDQUOT)
+		return false;
+	narrate("the disk is full, so what round %d left in %s is not kept", round, checkpoint);
+	return files_remove(checkpoint, err);
+}
+
+static bool are_equal_links(const char *a, const char *b)
+{
+	char first[PATH_MAX], second[PATH_MAX];
+	ssize_t length = readlink(a, first, sizeof first);
+	return length > 0 && readlink(b, second, sizeof second) == length &&
+	       memcmp(first, second, (size_t)length) == 0;
+}
+
+bool vault_restore(const char *checkpoint, int round, struct error *err)
+{
+	cleanup_free char *copy = vault_file(checkpoint, COPY);
+	if (vault_has(checkpoint, NO_COPY))
+		return set_aside(checkpoint, round, err);
+	if (!files_present(copy) || are_equal_links(checkpoint, copy))
+		return true;
+	if (!set_aside(checkpoint, round, err) || !files_move(copy, checkpoint, err))
+		return failure(err, "%s; the good checkpoint is kept in %s", err->message, copy);
+	narrate("restored %s as it was before round %d", checkpoint, round);
+	return true;
+}
+
+bool vault_clear(const char *checkpoint, const char *last, struct error *err)
+{
+	cleanup_free char *vault = vault_path(checkpoint);
+	cleanup_strings struct strings names = { 0 };
+	fs_list(vault, &names);
+	vector_each (name, &names) {
+		cleanup_free char *path = path_join(vault, *name);
+		if (!text_equal(*name, LOCK) && !text_equal(*name, last) &&
+		    !files_remove(path, err))
+			return false;
+	}
+	cleanup_free char *path = path_join(vault, last);
+	return !strings_contain(&names, last) ||
+	       (files_remove(path, err) && fs_sync_folder(vault, err));
+}
