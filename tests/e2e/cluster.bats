@@ -100,10 +100,12 @@ directives() {
 	keeps_text_as_text
 }
 
-@test "a retry is a new submission with a log of its own" {
+@test "a failure is notified, and a retry is a new submission with a log of its own" {
 	use_pbs torque
+	gslot config notify_command "cat >>$PWD/told"
 	id=$(gslot add --on hpc --retries 1 -c 'echo attempt $GSLOT_ATTEMPT; ((GSLOT_ATTEMPT > 2))')
 	ends_as "$id" failed exit 1
+	eventually grep -qs 'attempt 2' told
 	gslot retry "$id"
 	prints 'attempt 3' gslot log -f "$id"
 	ends_as "$id" succeeded null 0
