@@ -99,12 +99,8 @@ void holdings_watch(struct daemon *daemon)
 
 void holdings_intend(struct daemon *daemon, const struct start *start, struct process_id holder)
 {
-	vector_each (grant, &start->gpus) {
-		struct claim *claim =
-			add_claim(&daemon->ledger, start->job, grant, start->share, holder);
-		claim->intent = true;
-		claim->until = daemon->scene.now + CLAIM_PATIENCE;
-	}
+	vector_each (grant, &start->gpus)
+		add_claim(&daemon->ledger, start->job, grant, start->share, holder)->intent = true;
 }
 
 void holdings_take(struct daemon *daemon)

@@ -22,6 +22,7 @@ struct store {
 	bool has_wal;
 	bool deferring;   /* This transaction is not to be synced. */
 	bool sync_is_off; /* As SQLite was last told. */
+	bool unsynced;
 
 	/* Written only at the commit, since one transaction may change them 100,000 times. */
 	struct summary summary, committed_summary;

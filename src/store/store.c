@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 static DEFINE_SCHEMA(summary, FIELD(summary, last_id), FIELD_STRUCT(summary, counts, counts),
@@ -125,10 +126,11 @@ void store_defer_sync(struct store *store)
 bool store_sync(struct store *store, struct error *err)
 {
 	sqlite3_file *wal = NULL;
-	if (store->has_wal && !store->ruined)
+	if (store->unsynced && !store->ruined)
 		sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
 	if (wal && wal->pMethods)
 		sql_check(store, wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL));
+	store->unsynced = store->unsynced && store->failure;
 	return store_rollback(store, err);
 }
 
@@ -160,6 +162,10 @@ bool store_commit(struct store *store, struct error *err)
 	sql_run(store, "COMMIT");
 	if (store->failure)
 		return store_rollback(store, err);
+	/* SQLite syncs only if a page has changed, which new counts make certain. */
+	const struct counts *counts = &store->summary.counts;
+	bool wrote = memcmp(counts, &store->committed_summary.counts, sizeof *counts) != 0;
+	store->unsynced = store->sync_is_off || (store->unsynced && !wrote);
 	store->committed_summary = store->summary;
 	store->summary_edited = false;
 	return true;
