@@ -6,6 +6,7 @@
 #include "base/units.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define MOST_GPUS 1024
 #define LARGEST_NUMBER 1000000
@@ -142,6 +143,25 @@ static bool read_text(const char *text, char **slot, struct error *err)
 	return *text || refuse(err, "the value is empty");
 }
 
+static bool read_log(const char *text, char **log, struct error *err)
+{
+	struct stat status;
+	if (text_ends(text, "/") || (stat(text, &status) == 0 && S_ISDIR(status.st_mode)))
+		return refuse(err, "%s is a folder; name a file, as in %s%s{id}.log", text, text,
+		              text_ends(text, "/") ? "" : "/");
+	return read_text(text, log, err);
+}
+
+static bool read_start_time(const char *text, int64_t *time, struct error *err)
+{
+	int64_t now = clock_wall();
+	if (!parse_time(text, now, time, err))
+		return false;
+	if (*time < now - MINUTES)
+		say("--at: %s has passed, so it holds nothing back", format_local_time(*time).text);
+	return true;
+}
+
 static bool read_retries(const char *text, struct spec *spec, struct error *err)
 {
 	spec->retries = RETRIES_FOREVER;
@@ -170,7 +190,7 @@ static bool read_value(enum job_option option, const char *text, struct job_opti
 	case OPTION_PRIORITY:
 		return read_int(text, -LARGEST_NUMBER, LARGEST_NUMBER, &spec->priority, err);
 	case OPTION_AT:
-		return parse_time(text, clock_wall(), &spec->not_before, err);
+		return read_start_time(text, &spec->not_before, err);
 	case OPTION_AFTER:
 		return selection_add(&options->after, text, err);
 	case OPTION_AFTER_ANY:
@@ -186,7 +206,7 @@ static bool read_value(enum job_option option, const char *text, struct job_opti
 	case OPTION_RETRIES:
 		return read_retries(text, spec, err);
 	case OPTION_LOG:
-		return read_text(text, &options->log, err);
+		return read_log(text, &options->log, err);
 	case OPTION_ON:
 		return read_text(text, &spec->destination.cluster, err);
 	case OPTION_QUEUE:
@@ -213,7 +233,7 @@ static bool settle_gpu_count(const struct invocation *invocation, struct job_opt
 	} else if (counted && request->gpu_count == 0) {
 		say("-g 0 means no GPU; for GPU number 0, write --gpu-ids 0");
 	} else if (!counted && request->gpu_ids.count > 1) {
-		say("one of the %zu GPUs in --gpu-ids is taken; for all of them, add -g %zu",
+		say("a job gets one of the %zu GPUs in --gpu-ids; for all of them, add -g %zu",
 		    request->gpu_ids.count, request->gpu_ids.count);
 	}
 	request->implied = !option_given(options, OPTION_GPUS) && !request->gpu_ids.count &&

@@ -36,7 +36,8 @@ static int run_command(const char *name, char *const *words)
 static int dispatch(char *const *words)
 {
 	const char *first = words[0];
-	if (text_equal(first, "--version") || text_equal(first, "-V")) {
+	if (text_equal(first, "--version") || text_equal(first, "-V") ||
+	    text_equal(first, "version")) {
 		puts("gslot " GSLOT_VERSION);
 		return EXIT_OK;
 	}

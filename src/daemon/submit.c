@@ -37,6 +37,19 @@ static bool is_feasible(const struct admission *admission, const struct request 
 	return true;
 }
 
+static void note_barring_setting(const struct admission *admission, const struct request *request)
+{
+	const struct daemon *daemon = admission->daemon;
+	const char *key =
+		request_barring_setting(request, &daemon->readings.inventory, &daemon->settings);
+	if (!key)
+		return;
+	cleanup_free char *note = xasprintf(
+		"the %s setting allows too few GPUs for this; it waits until 'gslot config %s' allows more",
+		key, key);
+	note_once(admission->receipt, note);
+}
+
 /* What we remember of the machine is enough to accept a job, but to refuse one we look again. */
 static enum answer check_request(const struct admission *admission, const struct spec *spec,
                                  struct exchange *exchange)
@@ -57,6 +70,7 @@ static enum answer check_request(const struct admission *admission, const struct
 		note_once(
 			admission->receipt,
 			"--gpu-mem auto learns from the other jobs of a batch, and this job is in none; name one with -b");
+	note_barring_setting(admission, &spec->request);
 	return feasible ? ANSWER_DONE : ANSWER_ERROR;
 }
 

@@ -41,7 +41,7 @@ DEFINE_SCHEMA(counts, FIELD(counts, queued), FIELD(counts, held), FIELD(counts, 
 
 DEFINE_SCHEMA(batch, FIELD(batch, id), FIELD(batch, name), FIELD(batch, parallel),
               FIELD(batch, stagger), FIELD_STRUCT(batch, counts, counts),
-              FIELD(batch, last_started_at), FIELD(batch, success_time),
+              FIELD(batch, last_started_at), FIELD(batch, successes), FIELD(batch, success_time),
               FIELD(batch, quick_failures), FIELD(batch, peak_mib), FIELD(batch, measured),
               FIELD(batch, ends_at));
 

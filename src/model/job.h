@@ -186,7 +186,8 @@ struct batch {
 	struct counts counts;
 
 	int64_t last_started_at;
-	int64_t success_time; /* The run times of the jobs that succeeded, added up. */
+	int64_t successes;    /* Unlike the count, not lowered by `rm` or `retry`. */
+	int64_t success_time; /* Their run times, added up. */
 	int quick_failures;   /* In a row. */
 	int64_t peak_mib;     /* The most that any job was seen to use on one GPU. */
 	bool measured;        /* peak_mib can be trusted, for --gpu-mem auto. */

@@ -82,9 +82,9 @@ bool estimate_regrant(struct job *job, const struct batch *batch, bool steady,
 
 int64_t estimate_end(const struct batch *batch, const struct job_refs *running, int64_t now)
 {
-	if (batch->counts.succeeded == 0)
+	if (batch->successes == 0)
 		return 0;
-	int64_t each = batch->success_time / batch->counts.succeeded;
+	int64_t each = batch->success_time / batch->successes;
 	int64_t work = batch->counts.queued * each, longest = batch->counts.queued ? each : 0;
 	int64_t at_once = 0;
 	vector_each (job, running) {

@@ -64,7 +64,7 @@ static bool check_id(const char *id, const struct reading *inventory, struct err
 		return refuse(err, "%s could be any of %d GPUs; give more of the UUID", id,
 		              matches);
 	if (matches == 0 && (text_is_digits(id) || !unnamed))
-		return refuse(err, "there is no GPU %s; `gslot gpus` lists this machine's %zu", id,
+		return refuse(err, "there is no GPU %s; 'gslot gpus' lists this machine's %zu", id,
 		              inventory->gpus.count);
 	return true;
 }
@@ -88,7 +88,7 @@ static bool check_count(const struct request *request, int count, const struct r
 	cleanup_free char *setting = strings_join(&settings->gpu_ids, ",");
 	return refuse(err,
 	              "it needs %d GPU%s, but the gpu_ids setting (%s) leaves it %d; "
-	              "change that with `gslot config gpu_ids`",
+	              "change that with 'gslot config gpu_ids'",
 	              count, text_plural(count), setting, allowed);
 }
 
@@ -130,6 +130,17 @@ bool request_is_feasible(const struct request *request, const struct reading *in
 	int count = MAX(request->gpu_count, 1);
 	return check_count(request, count, inventory, settings, err) &&
 	       check_size(request, count, inventory, settings, err);
+}
+
+const char *request_barring_setting(const struct request *request, const struct reading *inventory,
+                                    const struct settings *settings)
+{
+	int count = MAX(request->gpu_count, 1);
+	if (inventory->gpus.count == 0)
+		return NULL;
+	if (settings->max_gpus != UNKNOWN && count > settings->max_gpus)
+		return "max_gpus";
+	return count > (int64_t)inventory->gpus.count - settings->leave_free ? "leave_free" : NULL;
 }
 
 int64_t request_largest_gpu(const struct request *request, const struct reading *inventory,

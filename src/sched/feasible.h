@@ -23,3 +23,8 @@ bool request_suits(const struct request *request, const struct gpu_reading *gpu)
  */
 struct request request_as_want(const struct request *request, const struct reading *reading,
                                const struct settings *settings);
+
+/* The setting under which a feasible request for GPUs could not start on an idle machine, or NULL.
+ */
+const char *request_barring_setting(const struct request *request, const struct reading *inventory,
+                                    const struct settings *settings);

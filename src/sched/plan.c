@@ -172,7 +172,12 @@ static bool try_board(struct planner *planner, const struct head *head,
 	board_reserve(board, head->job.id, request);
 	if (placement.reason != REASON_DRIVER && placement.reason != REASON_LIMIT)
 		want(planner, request);
-	return delay(planner, head, placement.reason, "%s", placement.detail);
+	const struct room *room = &head->job.room;
+	const char *why = room->least_usable_mib
+	                          ? "it ran out of memory, so it needs a larger GPU; "
+	                  : room->alone ? "it ran out of memory, so it now runs alone; "
+	                                : "";
+	return delay(planner, head, placement.reason, "%s%s", why, placement.detail);
 }
 
 static bool try_gpus(struct planner *planner, const struct head *head, const struct batch *batch)

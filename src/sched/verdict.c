@@ -5,6 +5,8 @@
 #include "sched/feasible.h"
 #include "sched/lane.h"
 
+#include <string.h>
+
 #define AT_ONCE (30 * SECONDS)
 
 /* A job that fails at once is retried ever more slowly, so that `forever` does not spin. */
@@ -49,10 +51,12 @@ bool attempt_has_outlived(const struct attempt *running, const struct attempt *e
 	return ended->result.ended_at - running->started_at > 2 * run_time(ended) + SECONDS;
 }
 
+/* Before the log's line, which is long, and which tables cut short. */
 static void add_to_detail(struct result *result, const char *remark)
 {
-	replace_text(&result->detail, result->detail ? xasprintf("%s (%s)", result->detail, remark)
-	                                             : xstrdup(remark));
+	const char *detail = result->detail ? result->detail : "out of GPU memory";
+	int head = (int)strcspn(detail, ":");
+	replace_text(&result->detail, xasprintf("%.*s, %s%s", head, detail, remark, detail + head));
 }
 
 static int64_t smallest_gpu(const struct grants *gpus)
@@ -97,17 +101,17 @@ static bool find_room(struct job *job, const struct reading *inventory,
 	if (job->last.gpus.count == 0 || result->hopeless)
 		return false;
 	if (job->spec.cap) {
-		add_to_detail(result, "it was held to its --gpu-mem by --cap");
+		add_to_detail(result, "held to its --gpu-mem by --cap");
 		return false;
 	}
 	if (job->room.reruns == MOST_RERUNS) {
-		add_to_detail(result, "other processes kept taking its memory");
+		add_to_detail(result, "since other processes kept taking it");
 		return false;
 	}
 	if (job->last.crowded) {
 		widen_shared(job);
 	} else if (!widen_to_larger_gpu(job, inventory, settings)) {
-		add_to_detail(result, "it already had the largest GPU to itself");
+		add_to_detail(result, "though it had the largest GPU to itself");
 		return false;
 	}
 	job->room.reruns++;
@@ -182,6 +186,7 @@ bool verdict_on_batch(struct batch *batch, const struct job *job, const struct s
 {
 	estimate_learn(batch, job, job->state == JOB_SUCCEEDED);
 	if (job->state == JOB_SUCCEEDED) {
+		batch->successes++;
 		batch->success_time += run_time(&job->last);
 		batch->quick_failures = 0;
 	}

@@ -130,11 +130,9 @@ static void add_needs(const struct job *job, struct lines *out)
 	if (request->prefer != PREFER_DEFAULT)
 		line_printf(and_then(line), STYLE_PLAIN, "chosen by %s",
 		            preference_words[request->prefer]);
-	if (job->room.memory_mib > 0)
+	if (job->room.alone || job->room.memory_mib > 0)
 		line_printf(and_then(line), STYLE_WARNING, "%s since it ran out of memory",
-		            format_size(job->room.memory_mib).text);
-	if (job->room.alone)
-		line_add(and_then(line), STYLE_WARNING, "alone since it ran out of memory");
+		            job->room.alone ? "alone" : format_size(job->room.memory_mib).text);
 }
 
 static void add_cluster(const struct job *job, struct lines *out)

@@ -53,6 +53,8 @@ planned() {
 	refused 'nowhere does not exist' -c 'cd nowhere && true'
 	refused 'ask with -g' -c 'CUDA_VISIBLE_DEVICES=$(pick) true'
 	refused 'only one of' -c echo hello
+	refused '/tmp/{id}.log' --log /tmp true
+	refused 'is a folder' --log new/ true
 	refused 'say what to queue'
 	refused 'cannot read missing' -f missing
 	refused 'name one with -b' --only-new true

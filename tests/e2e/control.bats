@@ -181,6 +181,24 @@ ids() {
 	prints '2 3 ' cat order
 }
 
+@test "add tells of a time that has passed, and of a setting that bars the job" {
+	[[ $(gslot add --at 2020-01-01 true 2>&1) == *"has passed"* ]]
+	gslot config leave_free 1
+	[[ $(gslot add -g 4 true 2>&1) == *"gslot config leave_free"* ]]
+	[[ $(gslot add -g 3 true 2>&1) != *setting* ]]
+	gslot config max_gpus 2
+	[[ $(gslot add -g 3 true 2>&1) == *"gslot config max_gpus"* ]]
+}
+
+@test "a batch's estimate outlasts the removal of the jobs that it was learnt from" {
+	gslot add -b sweep true
+	wait_for_file go -b sweep
+	gslot wait 1
+	await_state 2 running
+	gslot rm 1
+	gslot status --json | jq -e '.batches[0].estimated_end'
+}
+
 @test "cpu_slots limits CPU jobs" {
 	gslot config cpu_slots 1
 	wait_for_file go --cpu

@@ -115,6 +115,7 @@ auto_packs_after_warmup() {
 	outsider 0 6000
 	touch go
 	eventually prints 'queued 1' job_field 1 'state + " " + (.attempts | tostring)'
+	[[ $(job_field 1 detail) == "it ran out of memory, so it now runs alone; "* ]]
 	end_outsider
 	gslot config poll 0.05s
 	gslot wait
@@ -125,7 +126,7 @@ auto_packs_after_warmup() {
 	run -1 gslot wait
 	prints oom job_field 1 reason
 	prints 1 job_field 1 attempts
-	[[ $(job_field 1 detail) == *"largest GPU to itself"* ]]
+	[[ $(job_field 1 detail) == "out of GPU memory, though it had the largest GPU to itself: torch."* ]]
 }
 
 @test "a sweep of mixed sizes ends with every job that can fit succeeded" {
