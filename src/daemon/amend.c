@@ -13,6 +13,10 @@
 	(1 << OPTION_NAME | 1 << OPTION_PRIORITY | 1 << OPTION_RETRIES | 1 << OPTION_PARALLEL |    \
 	 1 << OPTION_STAGGER)
 
+/* With these the user overrules what out-of-memory has taught, which might leave the job no GPU. */
+#define RESETS_ROOM                                                                                \
+	(1 << OPTION_GPUS | 1 << OPTION_GPU_IDS | 1 << OPTION_GPU_MEM | 1 << OPTION_SHARE)
+
 static bool check_for_cycle(struct store *store, int gate_id, const struct id_ranges *jobs,
                             struct error *err)
 {
@@ -98,7 +102,7 @@ bool amendment_apply(const struct amendment *amendment, struct job *job, struct 
 	if (options->given & ~UNSEEN_BY_CLUSTER)
 		txn_withdraw(daemon, job);
 	spec_amend(&job->spec, options);
-	if (option_given(options, OPTION_GPU_MEM))
+	if (options->given & RESETS_ROOM)
 		job->room = room_new();
 	if (!check_spec(daemon, &job->spec, err) ||
 	    (option_given(options, OPTION_LOG) && !admission_assign_log(daemon, job, err)))

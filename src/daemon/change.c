@@ -107,7 +107,7 @@ static enum effect retry(struct changer *changer, struct job *job)
 	CLEANUP(job_clear) struct job again = job_copy(job);
 	again.failures = 0;
 	again.retry_at = 0;
-	again.room.reruns = 0;
+	again.room = room_new(); /* The user may have made it smaller. */
 	again.spec.hold = changer->change->options.spec.hold;
 	job_enqueue(&again);
 	if (txn_would_fail(daemon, &again)) {

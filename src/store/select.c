@@ -1,8 +1,11 @@
 #include "store/select.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "store/batches.h"
 #include "store/sql.h"
+
+#include <string.h>
 
 #define REPORTED_KEY "reported"
 
@@ -22,8 +25,7 @@ static bool select_range(struct store *store, const struct id_range *range, stru
 	              format_integer(range->first).text, format_integer(range->last).text);
 }
 
-static bool select_name(struct store *store, const char *name, struct id_ranges *ids,
-                        struct error *err)
+static bool select_named(struct store *store, const char *name, struct id_ranges *ids)
 {
 	cleanup_vector struct id_ranges named = { 0 };
 	sql_collect_ids(store, sql_query(store, "SELECT id FROM jobs WHERE name = ?", TEXT(name)),
@@ -31,8 +33,25 @@ static bool select_name(struct store *store, const char *name, struct id_ranges 
 	store_select_batch(store, store_find_batch(store, name), 0, &named);
 	vector_each (range, &named)
 		vector_push(ids, *range);
-	return named.count > 0 ||
-	       refuse(err, "no job or batch is named '%s'; 'gslot ls' shows the names", name);
+	return named.count > 0;
+}
+
+/* A name may hold commas. If no job has it, they part several names or ids. */
+static bool select_name(struct store *store, const char *name, struct id_ranges *ids,
+                        struct error *err)
+{
+	if (select_named(store, name, ids))
+		return true;
+	if (!strchr(name, ','))
+		return refuse(err, "no job or batch is named '%s'; 'gslot ls' shows the names",
+		              name);
+	cleanup_strings struct strings parts = { 0 };
+	strings_split(&parts, name, ",");
+	LOCAL(selection, several);
+	vector_each (part, &parts)
+		if (!selection_add(&several, text_trim(*part), err))
+			return false;
+	return store_select(store, &several, ids, err);
 }
 
 /* A loop's rounds are not the user's own submissions. */

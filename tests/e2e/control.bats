@@ -256,6 +256,9 @@ ids() {
 	prints '[4]' ids last
 	prints '[2,3]' ids b
 	prints '[2,4]' ids both
+	prints '[1,2,3]' ids a,b
+	prints '[1,4]' ids a,last
+	run -2 gslot ls a,nobody
 	prints '[2]' ids both --state held
 	prints '[1,2,3,4]' ids --all
 	run -2 gslot show b

@@ -107,6 +107,23 @@ auto_packs_after_warmup() {
 	prints '[1]' job_field 1 gpu_ids
 }
 
+@test "set and retry undo what out-of-memory has taught" {
+	use_gpus 2
+	standin-gpu set 1 mem 24576
+	echo 20000 >size
+	outsider 1 1000
+	# shellcheck disable=SC2016 # The job expands it.
+	for _ in 1 2; do gslot add bash -c 'standin-train --mem "$(<size)"'; done
+	for id in 1 2; do
+		eventually prints true job_field "$id" 'detail // "" | contains("needs a larger GPU")'
+	done
+	echo 1000 >size
+	gslot set --gpu-ids 0 1
+	gslot cancel 2
+	gslot retry 2
+	gslot wait --timeout 30s
+}
+
 @test "a job that was intruded on runs again" {
 	use_gpus 1
 	gslot config poll 1h
