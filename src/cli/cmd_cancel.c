@@ -1,4 +1,5 @@
 #include "cli/changing.h"
+#include "rounds/sweep.h"
 
 static const struct option options[] = {
 	{ "force", 'f', .help = "Kill at once, with no grace; for a loop, stop an evaluation too" },
@@ -7,7 +8,9 @@ static const struct option options[] = {
 
 static int run(const struct invocation *invocation)
 {
-	return change_jobs_by_kind(invocation, CHANGE_CANCEL, "cancelled");
+	struct error err;
+	int status = change_jobs_by_kind(invocation, CHANGE_CANCEL, "cancelled");
+	return status != EXIT_OK || loops_restore_cancelled(&err) ? status : report(&err);
 }
 
 const struct command cmd_cancel = {

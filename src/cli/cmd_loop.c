@@ -11,7 +11,6 @@
 #include "rounds/checkpoint.h"
 #include "rounds/course.h"
 #include "rounds/snapshot.h"
-#include "rounds/vault.h"
 #include "runner/cap_setup.h"
 
 #include <inttypes.h>
@@ -92,11 +91,9 @@ static bool check_checkpoints(const struct course *course, const struct spec *sp
 	    !checkpoints_check_outside(&members, places()->state, "gslot's state folder", err) ||
 	    (*log && !checkpoints_check_outside(&members, log, "the loop's log", err)) ||
 	    !checkpoints_check_movable(&members, err) ||
-	    !course_check_rivals(course, STATES_UNFINISHED, err))
+	    !course_check_rivals(course, STATES_UNFINISHED, err) ||
+	    !custody_check_free(&course->checkpoints, err))
 		return false;
-	vector_each (member, &members)
-		if (!vault_check_unused(*member, err))
-			return false;
 	/* What a killed loop has left may be just what fills the disk, and is settled first. */
 	int64_t bytes;
 	return snapshot_is_from(&course->checkpoints, NULL) ||

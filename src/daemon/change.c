@@ -43,9 +43,18 @@ static bool is_under_way(const struct job *job)
 	return job->state == JOB_RUNNING || job_is_handed_over(job);
 }
 
+/* It is for that loop to stop its round, or to let an evaluation finish. */
+static bool is_round_of_cancelled_loop(const struct changer *changer, const struct job *job)
+{
+	const struct change_report *report = changer->exchange->reply;
+	return job->parent && id_ranges_contain(&report->changed, job->parent) &&
+	       store_job_state(changer->daemon->store, job->parent) == JOB_RUNNING;
+}
+
 static enum effect cancel(struct changer *changer, struct job *job)
 {
-	if (job_has_ended(job) && !job_is_revivable(job))
+	if ((job_has_ended(job) && !job_is_revivable(job)) ||
+	    is_round_of_cancelled_loop(changer, job))
 		return EFFECT_ALREADY;
 	if (job_has_ended(job)) { /* Its batch has been told of its end already. */
 		job_set_state(job, JOB_CANCELLED, REASON_NONE, NULL);

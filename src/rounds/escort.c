@@ -89,6 +89,14 @@ bool escort_find(int64_t loop, const struct loop_progress *progress, struct job 
 	return queue_list(&later, keep_id, job, NULL, err);
 }
 
+bool escort_has_job_under_way(int64_t loop)
+{
+	struct error err;
+	struct job found = { 0 };
+	struct listing running = { { .states = STATE_BIT(JOB_RUNNING), .parent = loop } };
+	return !queue_list(&running, keep_id, &found, NULL, &err) || found.id;
+}
+
 struct escort {
 	struct job *job;
 	const struct course *course;

@@ -18,6 +18,9 @@ bool escort_submit(const struct job *loop, const struct course *course,
 bool escort_find(int64_t loop, const struct loop_progress *progress, struct job *job,
                  struct error *err);
 
+/* True also if there is no telling. */
+bool escort_has_job_under_way(int64_t loop);
+
 /*
  * Copies the job's output to ours, and cancels it when asked to stop, unless it is evaluating.
  * Returns only when all of its processes are gone, however long the daemon is out of reach.

@@ -67,6 +67,13 @@ bool snapshot_is_from(const struct strings *named, const char *loop)
 	return find_manifest(named, loop, &manifest);
 }
 
+bool snapshot_is_needed(const struct strings *named, const char *loop)
+{
+	LOCAL(manifest, manifest);
+	return find_manifest(named, loop, &manifest) &&
+	       vault_has(manifest.members.items[0], TRAINING);
+}
+
 bool snapshot_is_trained(const struct strings *named, struct occasion occasion)
 {
 	LOCAL(manifest, manifest);
@@ -100,6 +107,16 @@ static bool hold_only(struct custody *custody, const struct strings *members, st
 	}
 	vector_each (member, members)
 		if (hold(custody, *member, err) < 0)
+			return false;
+	return true;
+}
+
+bool custody_check_free(const struct strings *named, struct error *err)
+{
+	cleanup_strings struct strings members = { 0 };
+	checkpoints_expand(named, &members);
+	vector_each (member, &members)
+		if (!vault_check_unused(*member, err))
 			return false;
 	return true;
 }
@@ -161,8 +178,7 @@ bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*sto
 		    !vault_fill(*member, &(struct copy_observer){ advance_meter, &meter }, err))
 			return false;
 	}
-	if (meter.shown > 0)
-		narrate_progress("snapshot of %s: done", format_size(meter.total >> 20).text);
+	narration_end_line();
 	return members->count == 0 || vault_mark(members->items[0], READY, err);
 }
 

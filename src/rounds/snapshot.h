@@ -36,7 +36,8 @@ struct custody {
 	VECTOR(struct held_vault) vaults;
 };
 
-/* Refuses if another loop has any of them. */
+/* Each refuses if another process has any of them. The check touches nothing. */
+bool custody_check_free(const struct strings *named, struct error *err);
 bool custody_take(struct custody *custody, struct error *err);
 void custody_release(struct custody *custody);
 
@@ -51,8 +52,9 @@ bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*sto
  */
 bool snapshot_settle(struct custody *custody, struct error *err);
 
-/* These two touch nothing, and need no custody. A NULL loop is any. */
+/* These touch nothing, and need no custody. A NULL loop is any. */
 bool snapshot_is_from(const struct strings *named, const char *loop);
+bool snapshot_is_needed(const struct strings *named, const char *loop); /* It is the good copy. */
 bool snapshot_is_trained(const struct strings *named, struct occasion occasion);
 
 /* For the round. Returns a descriptor to hold until its end, or -1 if no snapshot is ready for it.

@@ -1,47 +1,86 @@
 #include "rounds/sweep.h"
 
+#include "base/clock.h"
 #include "base/fs.h"
 #include "base/units.h"
 #include "ipc/client.h"
-#include "rounds/progress.h"
+#include "rounds/escort.h"
 #include "rounds/snapshot.h"
 
-static bool is_removed(int64_t loop)
+#define START_PATIENCE (5 * SECONDS)
+#define START_INTERVAL 20
+
+typedef bool chore(struct job *loop, const struct loop_progress *progress, struct error *err);
+
+static bool for_each_loop(chore *do_chore, struct error *err)
 {
-	struct error err;
-	CLEANUP(selection_clear) struct selection selection = selection_of(loop);
-	LOCAL(job_report, report);
-	return !queue_show(&selection, &report, &err) && err.code == ERROR_REFUSED;
+	cleanup_free char *root = progress_root();
+	cleanup_strings struct strings names = { 0 };
+	fs_list(root, &names);
+	bool all_done = true;
+	vector_each (name, &names) {
+		struct error problem;
+		LOCAL(job, loop);
+		LOCAL(loop_progress, progress);
+		if (parse_integer(*name, 1, INT64_MAX - 1, &loop.id, &problem) &&
+		    progress_load(loop.id, &progress, &problem) &&
+		    !do_chore(&loop, &progress, &problem))
+			all_done = failure(err, "cannot clear up after loop %s: %s", *name,
+			                   problem.message);
+	}
+	return all_done;
 }
 
-static bool clear_up(int64_t loop, struct error *err)
+static bool settle(const struct loop_progress *progress, struct error *err)
 {
-	LOCAL(loop_progress, progress);
-	if (!progress_load(loop, &progress, err))
+	CLEANUP(custody_release) struct custody custody = { &progress->checkpoints };
+	return snapshot_settle(&custody, err);
+}
+
+static bool clear_up_if_removed(struct job *loop, const struct loop_progress *progress,
+                                struct error *err)
+{
+	cleanup_free char *folder = progress_folder(loop->id);
+	if (queue_watch(loop, 0, err))
+		return true;
+	if (err->code != ERROR_REFUSED)
 		return false;
-	CLEANUP(custody_release) struct custody custody = { &progress.checkpoints };
-	bool its_own = snapshot_is_from(&progress.checkpoints, progress.token);
-	bool anothers = !its_own && snapshot_is_from(&progress.checkpoints, NULL);
+	bool its_own = snapshot_is_from(&progress->checkpoints, progress->token);
+	bool anothers = !its_own && snapshot_is_from(&progress->checkpoints, NULL);
 	/* With no snapshot there may still be an empty vault, unless a new loop has that by now. */
-	if (!anothers && !snapshot_settle(&custody, err) && its_own)
+	if (!anothers && !settle(progress, err) && its_own)
 		return false;
-	cleanup_free char *folder = progress_folder(loop);
 	return files_remove(folder, err);
 }
 
 bool loops_sweep(struct error *err)
 {
-	cleanup_free char *root = progress_root();
-	cleanup_strings struct strings names = { 0 };
-	fs_list(root, &names);
-	bool swept = true;
-	vector_each (name, &names) {
-		int64_t loop;
-		struct error problem;
-		if (parse_integer(*name, 1, INT64_MAX - 1, &loop, &problem) && is_removed(loop) &&
-		    !clear_up(loop, &problem))
-			swept = failure(err, "cannot clear up after loop %s: %s", *name,
-			                problem.message);
+	return for_each_loop(clear_up_if_removed, err);
+}
+
+static bool is_abandoned(const struct loop_progress *progress)
+{
+	struct error in_good_hands;
+	return snapshot_is_needed(&progress->checkpoints, progress->token) &&
+	       custody_check_free(&progress->checkpoints, &in_good_hands);
+}
+
+static bool restore_if_cancelled(struct job *loop, const struct loop_progress *progress,
+                                 struct error *err)
+{
+	/* A controller that was cancelled as it started either takes charge or ends, and soon. */
+	for (int64_t deadline = clock_boot() + START_PATIENCE; is_abandoned(progress);) {
+		if (!queue_watch(loop, loop->last.stopping ? START_INTERVAL : 0, err))
+			return err->code == ERROR_REFUSED;
+		if (loop->state == JOB_CANCELLED)
+			return escort_has_job_under_way(loop->id) || settle(progress, err);
+		if (!loop->last.stopping || clock_boot() > deadline)
+			break;
 	}
-	return swept;
+	return true;
+}
+
+bool loops_restore_cancelled(struct error *err)
+{
+	return for_each_loop(restore_if_cancelled, err);
 }

@@ -92,7 +92,7 @@ setup() {
 	rm hold-train-1
 	gslot retry 1
 	eventually has_lines steps 'train 1,train 1,eval 1'
-	gslot cancel 1
+	gslot cancel --all
 	eventually grep -q 'stop after this evaluation' "$(job_field 1 log)"
 	has_state 3 running
 	gslot cancel --force 1
@@ -154,5 +154,6 @@ setup() {
 @test "a large snapshot shows its progress" {
 	head -c 70M /dev/zero >ckpt
 	gslot loop --cpu --rounds 1 --checkpoint ckpt --train true
-	gslot log --raw 1 | grep -Eq 'snapshot of 70M: [0-9]+%'
+	gslot log --raw 1 | grep -Eq 'snapshot of 70M: [0-9]{2}%'
+	gslot log 1 | grep -qx 'gslot: snapshot of 70M: 100%'
 }

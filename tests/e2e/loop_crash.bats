@@ -21,12 +21,25 @@ start_and_hold() {
 	eventually has_lines ckpt/weights 1,2
 }
 
-@test "after a reboot the loop restores, and goes on by itself" {
-	start_and_hold
+pretend_reboot() {
 	# The controller first, or it would start a daemon.
 	kill -STOP "$(pid_of _loop)"
 	eventually none_left_to_kill
-	sqlite3 "$GSLOT_HOME"/*/*.db "UPDATE jobs SET record = replace(record, '$(</proc/sys/kernel/random/boot_id)', 'earlier')"
+	sqlite3 "$GSLOT_HOME"/*/queue.db "UPDATE jobs SET record = replace(record, '$(</proc/sys/kernel/random/boot_id)', 'earlier')"
+}
+
+@test "a loop that is cancelled first thing after a reboot is restored all the same" {
+	start_and_hold
+	pretend_reboot
+	gslot cancel 1
+	await_state 1 cancelled
+	has_lines ckpt/weights 1
+	no_snapshot
+}
+
+@test "after a reboot the loop restores, and goes on by itself" {
+	start_and_hold
+	pretend_reboot
 	rm hold-train-2
 	gslot wait
 	has_lines steps 'train 1,eval 1,train 2,train 2,eval 2'

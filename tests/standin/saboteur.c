@@ -3,8 +3,9 @@
  * Their operations are numbered together, by a byte that each adds to the file $SABOTEUR_COUNT.
  *
  *	SABOTEUR_KILL_AT=N	The process that comes to operation N is killed before it.
- *	SABOTEUR_FULL_AT=N	Operation N fails for lack of space, if it is one that takes any.
+ *	SABOTEUR_FULL_AT=N	Of those that take space, number N finds none.
  */
+#undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
 
 #include <dlfcn.h>
@@ -24,6 +25,7 @@
 
 static int counter = -1;
 static long kill_at, full_at;
+static bool full_mode;
 
 static long number_in(const char *variable)
 {
@@ -38,18 +40,19 @@ __attribute__((constructor)) static void choose_victims(int argc, char **argv)
 		return;
 	kill_at = number_in("SABOTEUR_KILL_AT");
 	full_at = number_in("SABOTEUR_FULL_AT");
+	full_mode = getenv("SABOTEUR_FULL_AT");
 	counter = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
 }
 
 /* Whether the operation is to fail. */
 static bool strikes(bool takes_space)
 {
-	if (counter < 0 || syscall(SYS_write, counter, ".", 1) < 0)
+	if (counter < 0 || (full_mode && !takes_space) || syscall(SYS_write, counter, ".", 1) < 0)
 		return false;
 	long number = lseek(counter, 0, SEEK_CUR);
 	if (number == kill_at)
 		raise(SIGKILL);
-	if (number != full_at || !takes_space)
+	if (number != full_at)
 		return false;
 	errno = ENOSPC;
 	return true;
