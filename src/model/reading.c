@@ -26,7 +26,7 @@ DEFINE_SCHEMA(reading, FIELD_ENUM(reading, driver, driver_words), FIELD(reading,
 bool reading_numbering_is_doubtful(const struct reading *reading)
 {
 	vector_each (gpu, &reading->gpus)
-		if (gpu->fault && gpu->total_mib == UNKNOWN)
+		if (gpu->fault && gpu->used_mib == UNKNOWN) /* Its total may be remembered. */
 			return true;
 	return false;
 }

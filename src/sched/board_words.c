@@ -249,6 +249,9 @@ static char *explain_obstacles(const struct ask *ask)
 	const struct request *request = ask->request;
 	int count = ask_gpu_count(ask);
 	int suited = (int)ask->board->slots.count - ask_count(ask, OBSTACLE_UNSUITED);
+	if ((size_t)count > ask->board->slots.count)
+		return xasprintf("needs %d GPU%s, but this machine has %zu", count,
+		                 text_plural(count), ask->board->slots.count);
 	if (suited < count)
 		return xasprintf("needs %d GPU%s, but its size, --gpu-ids and the gpu_ids setting "
 		                 "leave %d",

@@ -70,6 +70,23 @@ hold_gpu() {
 	prints '[1]' job_field 1 gpu_ids
 }
 
+@test "once a GPU has been lost, jobs get UUIDs, since CUDA's numbers may have shifted" {
+	use_gpus 2
+	gslot add true
+	gslot wait
+	standin-gpu set 0 lost
+	gslot add printenv CUDA_VISIBLE_DEVICES
+	gslot wait
+	prints "$(standin-gpu uuid 1)" gslot log 2
+}
+
+@test "a request that was accepted while the driver was broken says what it lacks" {
+	standin-gpu driver error 9
+	gslot add -g 9 true
+	standin-gpu driver ok
+	eventually prints 'needs 9 GPUs, but this machine has 4' job_field 1 detail
+}
+
 @test "a request that can never be met is refused, with nothing queued" {
 	run -2 gslot add -g 5 true
 	run -2 gslot add --gpu-ids 7 true
