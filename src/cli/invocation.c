@@ -188,6 +188,7 @@ bool invocation_selection(const struct invocation *invocation, struct selection 
 		if (text_equal(given->option->name, "state") &&
 		    !selection_add_states(selection, given->value, err))
 			return false;
-	selection->all = has_option(invocation, "all");
+	/* `cancel --all sweep` means all of that sweep, and must spare the rest of the queue. */
+	selection->all = has_option(invocation, "all") && invocation->operands.count == 0;
 	return true;
 }

@@ -261,6 +261,8 @@ ids() {
 	run -2 gslot ls a,nobody
 	prints '[2]' ids both --state held
 	prints '[1,2,3,4]' ids --all
+	gslot cancel --all b
+	prints '[1]' ids --state held
 	run -2 gslot show b
 	run -2 gslot add -n 7-9 true
 	run -2 gslot add -n last true
