@@ -18,6 +18,11 @@ else()
   add_test(NAME cmocka-is-installed COMMAND false)
 endif()
 
+# Compiled in every build, so that they keep up with the code and can be linted.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*_fuzz.c)
+add_library(fuzz_objects OBJECT ${fuzz_sources})
+target_link_libraries(fuzz_objects PRIVATE gslot_core)
+
 file(GLOB e2e_tests CONFIGURE_DEPENDS e2e/*.bats)
 foreach(source ${e2e_tests})
   get_filename_component(name ${source} NAME)

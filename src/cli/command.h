@@ -15,6 +15,7 @@ enum exit_status {
 	EXIT_NEVER_STARTED = 125,
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the order is that of the tables.
 struct option {
 	const char *name; /* Without the dashes. */
 	char letter;

@@ -110,7 +110,9 @@ static bool is_argument(const struct invocation *invocation, const char *word)
 		return false;
 	cleanup_free char *name =
 		word[1] == '-' ? xstrndup(word + 2, strcspn(word + 2, "=")) : NULL;
-	return (!name && word[2]) || !find_option(invocation->command, name, name ? '\0' : word[1]);
+	if (name)
+		return !find_option(invocation->command, name, '\0');
+	return word[2] || !find_option(invocation->command, NULL, word[1]);
 }
 
 bool invocation_parse(struct invocation *invocation, char *const *words, struct error *err)

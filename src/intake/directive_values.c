@@ -67,8 +67,9 @@ static bool read_slurm_time(const struct given *given)
 	size_t count =
 		read_fields(given->value + (has_days ? digits + 1 : 0), fields, COUNT_OF(fields));
 	*limit = has_days ? strtoll(given->value, NULL, 10) * DAYS : 0;
-	for (size_t i = 0; i < count; i++)
-		*limit += fields[i] * units[i + (!has_days && count < 3)];
+	size_t first = !has_days && count < COUNT_OF(units);
+	for (size_t i = 0; i < count && first + i < COUNT_OF(units); i++)
+		*limit += fields[i] * units[first + i];
 	return count ||
 	       refuse(given->err, "'%s' is not a time; write H:MM:SS or D-HH:MM:SS", given->value);
 }

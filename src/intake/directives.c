@@ -78,7 +78,7 @@ static const char *read_word(const char *at, enum dialect dialect, struct buffer
 			return NULL;
 		}
 		if (quote ? *start == quote : *start == '"' || *start == '\'')
-			quote = quote ? '\0' : *start;
+			quote = (char)(quote ? '\0' : *start);
 		else if (text_starts(start, "\\\n"))
 			at++;
 		else

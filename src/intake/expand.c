@@ -185,7 +185,7 @@ static bool add_array(struct expander *expander, const struct strings *values, c
 /* What stands between ${ and }, or a bare name. */
 static bool expand_parameter(struct expander *expander, struct span inside, bool quoted)
 {
-	char prefix = *inside.text == '#' || *inside.text == '!' ? *inside.text : '\0';
+	char prefix = (char)(*inside.text == '#' || *inside.text == '!' ? *inside.text : '\0');
 	struct span name = { inside.text + !!prefix, parameter_length(inside.text + !!prefix) };
 	struct span rest = span_between(span_end(name), span_end(inside));
 	const struct variable *variable = scope_read(expander->scope, name);

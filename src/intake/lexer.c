@@ -79,7 +79,7 @@ static bool unquote(struct span word, struct buffer *out)
 	char quote = '\0';
 	for (const char *at = word.text; at < span_end(word); at++) {
 		if (quote ? *at == quote : *at == '\'' || *at == '"')
-			quote = quote ? '\0' : *at;
+			quote = (char)(quote ? '\0' : *at);
 		else if (*at == '\\' && !quote && at + 1 < span_end(word))
 			buffer_add_char(out, *++at);
 		else

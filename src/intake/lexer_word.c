@@ -14,7 +14,7 @@ static void scan_part(struct lexer *lexer, enum quoting quoting);
 
 static char peek(const struct lexer *lexer)
 {
-	return lexer->failed ? '\0' : *lexer->cursor->at;
+	return (char)(lexer->failed ? '\0' : *lexer->cursor->at);
 }
 
 static void step(struct lexer *lexer)

@@ -39,7 +39,7 @@ void reader_flush(struct reader *reader);
 bool reader_is_over(const struct reader *reader);
 
 /* Reads a `for` loop's body once for each value. */
-void reader_unroll(struct reader *reader, const struct syntax *tree, const struct node *loop);
+void reader_unroll(struct reader *reader, const struct syntax *tree, const struct node *node);
 
 /* The text with the intake's prefix before each row, and every line where it was. */
 void prefix_rows(struct intake *intake, const char *text, struct buffer *out);

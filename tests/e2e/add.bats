@@ -1,5 +1,6 @@
 # `gslot add` with arguments and with -c.
 # shellcheck disable=SC2016 # The jobs' own shells expand these.
+# shellcheck disable=SC2030,SC2031,SC2154 # Each test has a PATH of its own, and `run` sets $stderr.
 load helpers
 
 planned() {
