@@ -140,12 +140,26 @@ void board_place(const struct board *board, const struct request *request,
 		ask_explain(&ask, placement);
 }
 
-void board_seat(struct board *board, struct party *party, int64_t job, const struct grants *gpus)
+bool board_seems_to_fit(const struct board *board, const struct request *request)
+{
+	struct ask ask = {
+		.board = board,
+		.party = board_us(board),
+		.request = request,
+		.without_closures = true,
+	};
+	return ask_count(&ask, OBSTACLE_NONE) >= ask_gpu_count(&ask);
+}
+
+void board_seat(struct board *board, struct party *party, int64_t job,
+                const struct request *request, const struct grants *gpus)
 {
 	vector_each (grant, gpus) {
 		struct tenant *tenant = add_tenant(board, party, grant->uuid, job, grant->mem_mib);
-		if (tenant)
+		if (tenant) {
 			tenant->promised = party != board_us(board);
+			tenant->shy = tenant->promised && !request->share;
+		}
 	}
 	party->last_grant_at = ++board->grant_clock;
 }
@@ -153,8 +167,7 @@ void board_seat(struct board *board, struct party *party, int64_t job, const str
 void board_take(struct board *board, int64_t job, const struct request *request,
                 const struct grants *gpus)
 {
-	(void)request; /* The grants say all that binds later placements. */
-	board_seat(board, board_us(board), job, gpus);
+	board_seat(board, board_us(board), job, request, gpus);
 	board_deal(board);
 }
 

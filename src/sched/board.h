@@ -40,6 +40,12 @@ DECLARE_RECORD(placement);
 void board_place(const struct board *board, const struct request *request,
                  struct placement *placement);
 
+/*
+ * For a job that must wait: whether other queues, which know nothing of the GPUs that we keep or
+ * set aside, would see room for it.
+ */
+bool board_seems_to_fit(const struct board *board, const struct request *request);
+
 /* Counts a placement as made, for those that follow on this board. */
 void board_take(struct board *board, int64_t job, const struct request *request,
                 const struct grants *gpus);

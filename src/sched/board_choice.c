@@ -108,7 +108,9 @@ static bool spend(const struct ask *ask, const struct slot *slot, struct allowan
 {
 	if (ask->party != board_us(ask->board) || slot_count_tenants(slot, ask->party) > 0)
 		return true;
-	bool empty = ask_finds_empty(ask, slot);
+	struct ask as_it_is = *ask; /* A turn may never be taken. */
+	as_it_is.without_turns = true;
+	bool empty = ask_finds_empty(&as_it_is, slot);
 	if (left->gpus <= 0 || (empty && left->idle_gpus <= 0))
 		return false;
 	left->gpus--;

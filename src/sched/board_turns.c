@@ -1,4 +1,5 @@
 /* Fair turns. Every queue works out the same order from the same ledgers. */
+#include "base/text.h"
 #include "sched/slots.h"
 
 #include <string.h>
@@ -80,6 +81,20 @@ static bool is_passed_over(const struct board *board, const struct party *party)
 	return history_turn_ends(board->scene.history, party->ledger) <= board->scene.now;
 }
 
+/* Whether to add a job to its own GPUs is a party's own business, by settings that we cannot see.
+ */
+static bool holds_all(const struct party *party, const struct grants *gpus)
+{
+	vector_each (grant, gpus) {
+		bool held = false;
+		vector_each (claim, &party->ledger->claims)
+			held |= text_equal(claim->gpu, grant->uuid);
+		if (!held)
+			return false;
+	}
+	return true;
+}
+
 /*
  * A want stands for any number of like jobs. A party that has fewer soon says so, and what was
  * promised to it is dealt again.
@@ -89,12 +104,12 @@ static bool promise(struct board *board, struct party *party)
 	vector_each (want, &party->ledger->wants) {
 		struct ask ask = { .board = board, .party = party, .request = want };
 		CLEANUP(grants_free) struct grants gpus = { 0 };
-		if (!ask_choose(&ask, &gpus))
+		if (!ask_choose(&ask, &gpus) || holds_all(party, &gpus))
 			continue;
 		party->has_turn = true;
 		if (is_passed_over(board, party))
 			return false;
-		board_seat(board, party, 0, &gpus);
+		board_seat(board, party, 0, want, &gpus);
 		return true;
 	}
 	return false;

@@ -134,9 +134,10 @@ static bool try_without_gpu(struct planner *planner, const struct head *head)
 	return start(planner, &head->job, NULL, false);
 }
 
-/* Other queues do not know our gpu_ids setting, so it travels with the want. */
+/* For the latest delay. Other queues do not know our gpu_ids setting, so it travels along. */
 static void want(struct planner *planner, const struct request *request)
 {
+	vector_last(&planner->plan->delays)->wanted = true;
 	if (planner->plan->wants.count == MOST_WANTS)
 		return;
 	const struct situation *at = planner->at;
@@ -148,15 +149,16 @@ static bool await_reading(struct planner *planner, const struct head *head,
 {
 	const struct delay *known = plan_delay(planner->at->previous, head->lane);
 	if (known && known->on_board) {
-		if (known->reason != REASON_DRIVER && known->reason != REASON_LIMIT)
-			want(planner, request);
 		delay(planner, head, known->reason, "%s", known->detail);
 		vector_last(&planner->plan->delays)->on_board = true;
+		if (known->wanted)
+			want(planner, request);
 		return false;
 	}
 	planner->plan->needs_reading = true;
+	delay(planner, head, REASON_DRIVER, "waiting for a reading of the GPUs");
 	want(planner, request);
-	return delay(planner, head, REASON_DRIVER, "waiting for a reading of the GPUs");
+	return false;
 }
 
 static bool try_board(struct planner *planner, const struct head *head,
@@ -170,14 +172,17 @@ static bool try_board(struct planner *planner, const struct head *head,
 		return start(planner, &head->job, &placement.gpus, request->share);
 	}
 	board_reserve(board, head->job.id, request);
-	if (placement.reason != REASON_DRIVER && placement.reason != REASON_LIMIT)
-		want(planner, request);
 	const struct room *room = &head->job.room;
 	const char *why = room->least_usable_mib
 	                          ? "it ran out of memory, so it needs a larger GPU; "
 	                  : room->alone ? "it ran out of memory, so it now runs alone; "
 	                                : "";
-	return delay(planner, head, placement.reason, "%s%s", why, placement.detail);
+	delay(planner, head, placement.reason, "%s%s", why, placement.detail);
+	/* A queue that is given a turn and does not take it is passed over, for all its jobs. */
+	if (placement.reason != REASON_DRIVER && placement.reason != REASON_LIMIT &&
+	    !board_seems_to_fit(board, request))
+		want(planner, request);
+	return false;
 }
 
 static bool try_gpus(struct planner *planner, const struct head *head, const struct batch *batch)

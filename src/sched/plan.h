@@ -30,6 +30,7 @@ struct delay {
 	int64_t lane;
 	enum reason reason;
 	char *detail;
+	bool wanted;   /* Other queues are told that it waits. */
 	bool on_board; /* It was found from a reading, and holds until the next. */
 };
 

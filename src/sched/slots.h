@@ -23,6 +23,7 @@ struct tenant {
 	int64_t mem_mib;  /* UNKNOWN: all of it. */
 	int64_t seen_mib; /* What it has allocated. UNKNOWN: some part of the slot's pool. */
 	bool promised;    /* Not a claim yet, only its party's turn. */
+	bool shy;         /* Promised to a job that will not come if another user is there first. */
 	struct process_ids holders;
 	struct ints pids;
 };
@@ -78,7 +79,8 @@ struct party *board_us(const struct board *board) __attribute__((returns_nonnull
 /* A board with no turns dealt and no limits applied, on which `omitted` is no claim. */
 struct board *board_lay_out(const struct scene *scene, const struct claim *omitted);
 
-void board_seat(struct board *board, struct party *party, int64_t job, const struct grants *gpus);
+void board_seat(struct board *board, struct party *party, int64_t job,
+                const struct request *request, const struct grants *gpus);
 struct slot *board_slot(const struct board *board, const char *uuid);
 
 /* How many of a slot's tenants are this party's. */
@@ -106,6 +108,7 @@ struct ask {
 	const struct request *request;
 	bool without_our_jobs; /* And without all else that is about to pass. */
 	bool without_turns;
+	bool without_closures; /* And with no GPU set aside: as other queues see us. */
 };
 
 enum obstacle {

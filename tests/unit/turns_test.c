@@ -87,6 +87,61 @@ static void one_who_dawdles_is_passed_over_but_not_the_next(void **state)
 	assert_detail("GPU 0 is due to the next job of uid 1002");
 }
 
+static void sharing_does_not_spoil_the_turn_of_one_who_does_not_share(void **state)
+{
+	(void)state;
+	add_gpus(1, GPU_MIB);
+	world.ledgers[US].last_grant_at = 1;
+	add_want(ALICE, sized(6000));
+	survey();
+	assert_is(place(sharing(sized(1000))), "turn");
+	world.ledgers[ALICE].wants.items[0].share = true;
+	survey();
+	assert_is(place(sharing(sized(1000))), "0");
+}
+
+static void leaving_room_on_ones_own_gpu_is_not_dawdling(void **state)
+{
+	(void)state;
+	add_gpus(3, GPU_MIB);
+	add_claim(ALICE, 0, 1, 2000);
+	add_claim(US, 1, 2, UNKNOWN);
+	add_claim(US, 2, 3, UNKNOWN);
+	add_want(ALICE, sized(2000));
+	survey();
+	survey_after(5 * SECONDS);
+	claim_clear(vector_last(&world.ledgers[US].claims));
+	world.ledgers[US].claims.count--;
+	world.ledgers[US].last_grant_at = 1;
+	survey();
+	assert_is(place(whole(1)), "turn");
+}
+
+static void a_job_that_only_we_hold_back_seems_to_others_to_fit(void **state)
+{
+	(void)state;
+	struct request one = whole(1), two = whole(2);
+	add_gpus(2, GPU_MIB);
+	add_claim(US, 0, 1, UNKNOWN);
+	survey();
+	reserve(2, two);
+	assert_is(place(one), "gpus");
+	assert_true(board_seems_to_fit(world.board, &one));
+	assert_false(board_seems_to_fit(world.board, &two));
+}
+
+static void leave_free_counts_a_gpu_that_is_only_promised(void **state)
+{
+	(void)state;
+	add_gpus(1, GPU_MIB);
+	world.settings.leave_free = 1;
+	world.ledgers[US].last_grant_at = 1;
+	add_want(ALICE, sharing(sized(6000)));
+	survey();
+	place(sharing(sized(1000)));
+	assert_int_equal(world.placement.gpus.count, 0);
+}
+
 static void small_jobs_do_not_hold_every_gpu_for_ever(void **state)
 {
 	(void)state;
@@ -208,6 +263,10 @@ int main(void)
 		WORLD_TEST(gpus_that_come_free_together_are_dealt_round),
 		WORLD_TEST(no_gpu_waits_for_one_who_cannot_use_it),
 		WORLD_TEST(one_who_dawdles_is_passed_over_but_not_the_next),
+		WORLD_TEST(sharing_does_not_spoil_the_turn_of_one_who_does_not_share),
+		WORLD_TEST(leaving_room_on_ones_own_gpu_is_not_dawdling),
+		WORLD_TEST(a_job_that_only_we_hold_back_seems_to_others_to_fit),
+		WORLD_TEST(leave_free_counts_a_gpu_that_is_only_promised),
 		WORLD_TEST(small_jobs_do_not_hold_every_gpu_for_ever),
 		WORLD_TEST(whoever_sees_a_clash_withdraws),
 		WORLD_TEST(random_queues_never_overbook_or_all_give_way),
