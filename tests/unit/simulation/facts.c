@@ -1,0 +1,181 @@
+#include "facts.h"
+
+#include "base/units.h"
+#include "sched/trace.h"
+
+struct load load_of(const struct sim *sim, const struct queue *queue, int gpu)
+{
+	struct load load = { .outsiders_mib = machine_outsiders_mib(sim, gpu) };
+	vector_each (owner, &sim->queues)
+		vector_each (task, &owner->tasks) {
+			const struct grant *grant = task->alive ? task_grant(task, gpu) : NULL;
+			if (!grant)
+				continue;
+			load.ours += owner == queue;
+			load.theirs += owner != queue;
+			load.has_whole |= grant->mem_mib == UNKNOWN;
+			load.has_stranger |= owner->ledger.uid != queue->ledger.uid;
+			load.claimed_mib += MAX(grant->mem_mib, 0);
+			load.booked_mib += MAX(grant->mem_mib, task->allocated ? task->mib : 0);
+		}
+	return load;
+}
+
+bool has_rival(const struct sim *sim, const struct queue *queue)
+{
+	vector_each (other, &sim->queues)
+		if (other != queue && other->ledger.wants.count > 0)
+			return true;
+	return false;
+}
+
+int held_gpus(const struct sim *sim, const struct queue *queue)
+{
+	int held = 0;
+	for (int gpu = 0; gpu < sim->gpu_count; gpu++)
+		held += load_of(sim, queue, gpu).ours > 0;
+	return held;
+}
+
+int idle_gpus(const struct sim *sim)
+{
+	int idle = 0;
+	for (int gpu = 0; gpu < sim->gpu_count; gpu++)
+		idle += !is_during(sim, sim->cards[gpu].lost) &&
+		        load_is_none(load_of(sim, sim->queues.items, gpu));
+	return idle;
+}
+
+static const struct trace *trace_of(const struct sim *sim, const struct queue *queue, int gpu)
+{
+	return history_trace(queue->history, sim->inventory.gpus.items[gpu].uuid);
+}
+
+bool is_usable(const struct sim *sim, const struct queue *queue, int gpu)
+{
+	return !is_during(sim, sim->driver_broken) && !is_during(sim, sim->cards[gpu].lost) &&
+	       sim->now >= trace_of(sim, queue, gpu)->aside_until;
+}
+
+bool sees_all(const struct sim *sim, const struct queue *queue, int gpu)
+{
+	return sim->sight == SIGHT_FULL && !sim->cards[gpu].lost.until &&
+	       !sim->driver_broken.until && !queue->stopped.until;
+}
+
+bool is_settling(const struct sim *sim, const struct queue *queue, int gpu)
+{
+	int64_t left_at = sim->cards[gpu].outsider_left;
+	if (left_at && !sees_all(sim, queue, gpu))
+		left_at = trace_of(sim, queue, gpu)->left_at;
+	return sim->now < left_at + queue->settings.settle;
+}
+
+static bool names(const struct strings *ids, int gpu)
+{
+	return ids->count == 0 || strings_contain(ids, format_integer(gpu).text);
+}
+
+bool is_named(const struct queue *queue, const struct task *task, int gpu)
+{
+	return names(&queue->settings.gpu_ids, gpu) && names(&task->job.spec.request.gpu_ids, gpu);
+}
+
+static bool is_gate_open(const struct queue *queue, const struct gate *gate)
+{
+	vector_each (range, &gate->inputs)
+		for (int64_t id = range->first; id <= range->last; id++) {
+			const struct job *input = &queue->tasks.items[id - 1].job;
+			if (gate->kind == GATE_AFTER_ANY ? !job_has_ended(input)
+			                                 : input->state != JOB_SUCCEEDED)
+				return false;
+		}
+	return true;
+}
+
+static bool batch_has_room(const struct sim *sim, const struct queue *queue,
+                           const struct batch *batch)
+{
+	if (sim->now < batch->last_started_at + batch->stagger)
+		return false;
+	int running = 0;
+	if (batch->parallel > 0)
+		vector_each (task, &queue->tasks)
+			running += task->alive && task->job.batch_id == batch->id;
+	return batch->parallel == 0 || running < batch->parallel;
+}
+
+bool is_ready(const struct sim *sim, const struct queue *queue, const struct task *task)
+{
+	const struct job *job = &task->job;
+	return task->submitted && job->state == JOB_QUEUED && !is_during(sim, queue->paused) &&
+	       sim->now >= MAX(job->spec.not_before, job->retry_at) &&
+	       is_gate_open(queue, &task->gate) &&
+	       (!job->batch_id || batch_has_room(sim, queue, queue_batch(queue, job->batch_id)));
+}
+
+bool are_twins(const struct job *a, const struct job *b)
+{
+	return a->batch_id && a->batch_id == b->batch_id && !a->room.reruns && !b->room.reruns;
+}
+
+int running_on_cpu(const struct queue *queue)
+{
+	int running = 0;
+	vector_each (task, &queue->tasks)
+		running += task->alive && task->job.last.gpus.count == 0;
+	return running;
+}
+
+struct need need_of(const struct sim *sim, const struct queue *queue, const struct task *task)
+{
+	const struct settings *settings = &queue->settings;
+	struct need need = {
+		.task = task,
+		.request = estimate_request(&task->job, queue_batch(queue, task->job.batch_id),
+		                            &sim->reading, settings),
+		.count = task->job.spec.request.gpu_count,
+	};
+	int64_t suiting = 0, working = 0;
+	for (int gpu = 0; gpu < sim->gpu_count; gpu++) {
+		int64_t mib = sim->cards[gpu].mib;
+		need.suits[gpu] = is_usable(sim, queue, gpu) && is_named(queue, task, gpu) &&
+		                  mib >= request_memory_mib(&need.request, mib) &&
+		                  mib >= task->job.room.least_usable_mib;
+		suiting += need.suits[gpu];
+		working += !is_during(sim, sim->cards[gpu].lost);
+	}
+	if (need.count == GPUS_ALL) {
+		int64_t most = settings->max_gpus == UNKNOWN ? MOST_GPUS : settings->max_gpus;
+		most = MIN(most, working - settings->leave_free);
+		need.count = (int)MAX(MIN(suiting, most), 1);
+	}
+	return need;
+}
+
+struct task *first_in_line(const struct sim *sim, const struct queue *queue)
+{
+	struct task *first = NULL;
+	vector_each (task, &queue->tasks)
+		if (task->job.spec.request.gpu_count != 0 &&
+		    (!first || comes_before(&task->job, &first->job)) && is_ready(sim, queue, task))
+			first = task;
+	return first;
+}
+
+bool waits_only_for_its_own(const struct sim *sim, const struct queue *queue,
+                            const struct need *need)
+{
+	vector_each (other, &sim->queues)
+		if (other != queue && other->ledger.claims.count + other->ledger.wants.count > 0)
+			return false;
+	int suiting = 0, clear = 0;
+	for (int gpu = 0; gpu < sim->gpu_count; gpu++) {
+		bool is_clear = machine_outsiders_mib(sim, gpu) == 0;
+		if (!is_clear && sim->sight == SIGHT_FOREIGN_PIDS) /* It may pass for a job's. */
+			return false;
+		suiting += is_clear && need->suits[gpu];
+		clear += is_clear && !is_during(sim, sim->cards[gpu].lost);
+	}
+	return need->count <= suiting && need->count <= clear - queue->settings.leave_free;
+}

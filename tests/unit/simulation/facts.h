@@ -1,0 +1,71 @@
+/* facts.h: what is true of the simulated machine and queues, worked out without src/sched. */
+#pragma once
+
+#include "sim.h"
+
+/* For functions with a `sim`, a `queue` and a `task`. */
+#define require(condition, ...) ((condition) ? (void)0 : violate(sim, queue, task, __VA_ARGS__))
+
+/* What is on a GPU, as one queue would count it. */
+struct load {
+	int ours, theirs;
+	bool has_whole;    /* A job that was given all of it. */
+	bool has_stranger; /* A job of another uid. */
+	int64_t claimed_mib;
+	int64_t booked_mib; /* For each job, the greater of its claim and its use. */
+	int64_t outsiders_mib;
+};
+
+struct load load_of(const struct sim *sim, const struct queue *queue, int gpu);
+
+static inline bool load_is_none(struct load load)
+{
+	return load.ours + load.theirs == 0 && load.outsiders_mib == 0;
+}
+
+/* Whether another queue says that it waits. */
+bool has_rival(const struct sim *sim, const struct queue *queue);
+
+/* Those on which the queue has a job; and those that work and have nothing on them. */
+int held_gpus(const struct sim *sim, const struct queue *queue);
+int idle_gpus(const struct sim *sim);
+
+/* Whether the driver sees it, and the queue has not set it aside. */
+bool is_usable(const struct sim *sim, const struct queue *queue, int gpu);
+
+/* Whether the queue learns at once of all that happens there, all night. */
+bool sees_all(const struct sim *sim, const struct queue *queue, int gpu);
+
+/* Whether an outsider has left it within `settle`; if the queue may have missed that, by its word.
+ */
+bool is_settling(const struct sim *sim, const struct queue *queue, int gpu);
+
+/* Whether both the job and its queue's settings name it. */
+bool is_named(const struct queue *queue, const struct task *task, int gpu);
+
+/* Whether the job is queued, and neither its time, its gate, its batch nor a pause holds it back.
+ */
+bool is_ready(const struct sim *sim, const struct queue *queue, const struct task *task);
+
+/* Whether they are of one sweep, and still ask for the same. */
+bool are_twins(const struct job *a, const struct job *b);
+
+int running_on_cpu(const struct queue *queue);
+
+/* A ready job's request as it stands. Only the size is taken from src/sched. */
+struct need {
+	const struct task *task;
+	struct request request;
+	int count;
+	bool suits[MOST_GPUS]; /* Usable, named and large enough. */
+};
+
+struct need need_of(const struct sim *sim, const struct queue *queue, const struct task *task);
+
+/* The ready GPU job that is first in line, or NULL. */
+struct task *first_in_line(const struct sim *sim, const struct queue *queue);
+
+/* Whether it could surely start if its own queue's jobs ended, with no other queue in the picture.
+ */
+bool waits_only_for_its_own(const struct sim *sim, const struct queue *queue,
+                            const struct need *need);

@@ -1,0 +1,188 @@
+/*
+ * sim.h: a night on a shared server, made up from a seed and run on a virtual clock.
+ *
+ * scenario.c makes it up, machine.c plays the GPUs and the processes, and queue.c stands in for
+ * each user's daemon and store around the real src/sched. The checks judge what it does by the
+ * machine's own truth, in facts.c, and never ask the board.
+ */
+#pragma once
+
+#include "base/clock.h"
+#include "model/gate.h"
+#include "sched/plan.h"
+
+#define MOST_GPUS 8
+#define MOST_QUEUES 2
+#define LONGEST_JOB (60 * SECONDS)
+#define DAWN DAYS /* When the clock starts. */
+
+/* From `from` up to `until`. All zero is never. */
+struct spell {
+	int64_t from, until;
+};
+
+/* How much the driver tells of processes. */
+enum sight {
+	SIGHT_FULL,
+	SIGHT_NO_SIZES,
+	SIGHT_FOREIGN_PIDS,
+};
+
+struct card {
+	int64_t mib;
+	struct spell lost;
+	struct spell cursed;   /* Every job dies on it at once. */
+	int64_t outsider_left; /* When the last one did. */
+};
+
+/* A process that no queue started. */
+struct outsider {
+	int gpu;
+	struct spell stay;
+	int64_t mib; /* It makes do with less. */
+	bool present;
+};
+
+/* A job, and what it will really do. */
+struct task {
+	struct job job;
+	int64_t submit_at;
+	struct gate gate; /* It has one if there are inputs. */
+	int64_t duration;
+	int64_t allocation_delay;
+	int64_t mib; /* On each GPU. */
+	int crashes; /* Attempts that will fail. */
+	int64_t crash_after;
+
+	bool submitted;
+	int64_t lane;
+	int64_t idle_since;  /* Since when there has been room for it that is kept for no earlier
+	                        job. */
+	int64_t first_since; /* Since when it has been the first in line, with nobody else to blame.
+	                      */
+
+	/* Of the attempt under way. */
+	bool alive;
+	bool allocated;
+	pid_t pid;
+	int64_t ends_at;
+	enum reason fate;
+	struct plateau plateau;
+};
+
+struct queue {
+	struct settings settings;
+	VECTOR(struct task) tasks; /* By id, from 1. */
+	struct batches batches;    /* Likewise. */
+	struct spell paused;
+	struct spell stopped; /* Its daemon does nothing, as after SIGSTOP. */
+
+	struct ledger ledger;
+	uint64_t published;    /* A hash of it, as the others last saw it. */
+	struct ledgers others; /* Borrowed. */
+	struct history *history;
+	struct plan plan;
+	int64_t wake_at;
+	int64_t release_at; /* When its user releases what fail_fast has held. */
+};
+
+/* How often each thing has come about, to show that the checks had something to judge. */
+enum occasion {
+	SEEN_START,
+	SEEN_PACKING,
+	SEEN_LEARNT_SIZE,
+	SEEN_OVERTAKING,
+	SEEN_GPU_KEPT,
+	SEEN_RIVALRY,
+	SEEN_LOST_RACE,
+	SEEN_MORE_ROOM,
+	SEEN_HELD_BATCH,
+	SEEN_FAILED_DEPENDENCY,
+	SEEN_GPU_SET_ASIDE,
+	OCCASIONS,
+};
+
+struct sim {
+	uint64_t random;
+	int64_t now;
+	bool verbose;
+	char *violation; /* The first. */
+	int64_t *seen;   /* By occasion. */
+
+	int gpu_count;
+	struct card cards[MOST_GPUS];
+	enum sight sight;
+	struct spell driver_broken;
+	VECTOR(struct outsider) outsiders;
+	pid_t last_pid;
+	struct reading reading, inventory;
+
+	VECTOR(struct queue) queues;
+	bool racing; /* The queues have all planned before any has published. */
+};
+
+static inline bool is_during(const struct sim *sim, struct spell spell)
+{
+	return spell.from <= sim->now && sim->now < spell.until;
+}
+
+static inline bool comes_before(const struct job *a, const struct job *b)
+{
+	return a->spec.priority != b->spec.priority ? a->spec.priority > b->spec.priority
+	                                            : a->id < b->id;
+}
+
+/* night.c */
+
+/* Returns the first invariant that was broken, or NULL. */
+char *simulate(uint64_t seed, bool verbose, int64_t seen[OCCASIONS]);
+
+int64_t between(struct sim *sim, int64_t least, int64_t most);
+bool one_in(struct sim *sim, int64_t odds);
+
+/* Each begins with the time, and with the queue and job unless they are NULL. */
+void narrate(const struct sim *sim, const struct queue *queue, const struct task *task,
+             const char *format, ...) PRINTF_LIKE(4, 5);
+void violate(struct sim *sim, const struct queue *queue, const struct task *task,
+             const char *format, ...) PRINTF_LIKE(4, 5);
+
+/* scenario.c */
+
+void scenario_invent(struct sim *sim);
+
+/* machine.c */
+
+/* Lets processes come, allocate and go as the clock says, and takes a reading. */
+void machine_advance(struct sim *sim);
+
+void machine_launch(struct sim *sim, struct task *task);
+
+/* NULL unless the task is alive and was given that GPU. */
+const struct grant *task_grant(const struct task *task, int gpu);
+
+int64_t machine_outsiders_mib(const struct sim *sim, int gpu);
+int64_t machine_used_mib(const struct sim *sim, int gpu);
+
+/* queue.c */
+
+/* Takes in submissions, outcomes and the reading, and plans. */
+void queue_plan(struct sim *sim, struct queue *queue);
+
+/* Starts what is planned and still free. True if others, or its own next plan, may be affected. */
+bool queue_act(struct sim *sim, struct queue *queue);
+
+/* Brings its claims up to date, which die with their jobs whatever the daemon does. */
+void queue_publish_claims(struct queue *queue);
+
+struct batch *queue_batch(const struct queue *queue, int64_t id);
+
+/* check_start.c, check_rest.c and check_outcome.c */
+
+/* Just before the task starts on these GPUs. */
+void check_start(struct sim *sim, const struct queue *queue, const struct task *task,
+                 const struct grants *gpus);
+
+/* When no queue has anything left to do at this instant. */
+void check_rest(struct sim *sim, struct queue *queue);
+
+void check_outcome(struct sim *sim, const struct queue *queue, const struct task *task);

@@ -1,0 +1,47 @@
+/* Runs the scheduler through made-up nights. tests/README.md tells how to replay one. */
+#include "base/env.h"
+#include "simulation/sim.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+
+#include <cmocka.h>
+
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#define RUNS 2000
+#else
+#define RUNS 300
+#endif
+
+#define MOST_REPORTED 10
+
+static uint64_t number_from(const char *variable, uint64_t otherwise)
+{
+	return env_own(variable) ? strtoull(env_own(variable), NULL, 10) : otherwise;
+}
+
+static void the_invariants_hold(void **state)
+{
+	(void)state;
+	bool replays = env_own("GSLOT_TEST_SEED");
+	uint64_t first = number_from("GSLOT_TEST_SEED", 1);
+	uint64_t runs = replays ? 1 : number_from("GSLOT_TEST_RUNS", RUNS);
+	int64_t seen[OCCASIONS] = { 0 };
+	int failed = 0;
+	for (uint64_t seed = first; seed - first < runs && failed < MOST_REPORTED; seed++) {
+		cleanup_free char *violation = simulate(seed, replays, seen);
+		if (violation)
+			print_error("GSLOT_TEST_SEED=%" PRIu64 ": %s\n", seed, violation);
+		failed += violation != NULL;
+	}
+	assert_int_equal(failed, 0);
+	for (int occasion = 0; runs >= RUNS && occasion < OCCASIONS; occasion++)
+		if (seen[occasion] == 0)
+			fail_msg("occasion %d never came about, so its checks were idle", occasion);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(the_invariants_hold) };
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
