@@ -191,9 +191,9 @@ char *params_fill(const struct params *params, const char *text)
 	return buffer_take(&filled);
 }
 
-bool text_uses_param(const char *text, char *name)
+bool text_uses_param(const char *text, const char *name)
 {
-	struct params blank = { { &(struct param){ name, (char[]){ "" } }, 1, 1 } };
+	struct params blank = { { &(struct param){ (char *)name, (char[]){ "" } }, 1, 1 } };
 	cleanup_free char *without = params_fill(&blank, text);
 	return !text_equal(without, text);
 }

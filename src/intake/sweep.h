@@ -35,4 +35,4 @@ const struct param *params_find_braced(const struct params *params, const char *
 char *params_fill(const struct params *params, const char *text);
 
 /* Whether params_fill() would find this {name} in the text. */
-bool text_uses_param(const char *text, char *name);
+bool text_uses_param(const char *text, const char *name);
