@@ -13,6 +13,7 @@
 struct departure {
 	int gpu;
 	struct process_id parent;
+	struct process_id launcher; /* If the run is one, such as torchrun, it must end first. */
 	char *program;
 	int64_t seen_ticks; /* A child that is older than this ran beside it, not after it. */
 	int64_t left;
@@ -26,30 +27,41 @@ static void forget(struct departures *departures, struct departure *departure)
 	vector_remove(departures, departure);
 }
 
-void departures_add(struct departures *departures, int gpu, const struct tenant *tenant,
-                    int64_t now)
+/* Takes the process of this generation for a run, and its parent for the script. */
+static void add_run(struct departures *departures, int gpu, const struct tenant *tenant,
+                    size_t generation, int64_t now)
 {
-	const struct process_ids *lineage = &tenant->process.lineage;
-	if (tenant->process.graphics || !tenant->program || lineage->count < 2)
-		return;
+	const struct process_id *run = &tenant->process.lineage.items[generation],
+				*parent = run + 1;
+	const char *program = tenant->programs.items[generation];
 	vector_each (earlier, departures) {
-		if (earlier->gpu == gpu && proc_same(earlier->parent, lineage->items[1]) &&
-		    text_equal(earlier->program, tenant->program)) {
+		if (earlier->gpu == gpu && proc_same(earlier->parent, *parent) &&
+		    text_equal(earlier->program, program)) {
 			forget(departures, earlier);
 			break;
 		}
 	}
 	struct departure departure = {
 		.gpu = gpu,
-		.parent = lineage->items[1],
-		.program = xstrdup(tenant->program),
+		.parent = *parent,
+		.launcher = generation > 0 ? *run : (struct process_id){ 0 },
+		.program = xstrdup(program),
 		/* The driver can list a process for a while after its parent has moved on. */
 		.seen_ticks = MAX((tenant->seen - SECONDS) * sysconf(_SC_CLK_TCK) / SECONDS,
-		                  lineage->items[0].start_ticks + 1),
+		                  run->start_ticks + 1),
 		.left = now,
 		.successor = tenant_new(),
 	};
 	vector_push(departures, departure);
+}
+
+void departures_add(struct departures *departures, int gpu, const struct tenant *tenant,
+                    int64_t now)
+{
+	if (tenant->process.graphics)
+		return;
+	for (size_t i = 0; i < tenant->programs.count && i + 1 < tenant->process.lineage.count; i++)
+		add_run(departures, gpu, tenant, i, now);
 }
 
 /* False if the kernel keeps no such lists. */
@@ -92,8 +104,8 @@ static void find_successor(struct departure *departure, const struct reading *re
 		    child->id.start_ticks < departure->seen_ticks)
 			continue;
 		LOCAL(tenant, found);
-		if (!tenant_look_up(child->id.pid, &found) ||
-		    !text_equal(found.program, departure->program))
+		if (!tenant_look_up(child->id.pid, &found) || found.programs.count == 0 ||
+		    !text_equal(found.programs.items[0], departure->program))
 			continue;
 		tenant_clear(&departure->successor);
 		departure->successor = tenant_copy(&found);
@@ -111,7 +123,8 @@ static bool follow(struct departure *departure, struct reading *reading, int64_t
 	if (!next->pid) {
 		if (now - departure->left > LONGEST_PAUSE || !proc_is_alive(departure->parent))
 			return false;
-		find_successor(departure, reading);
+		if (!departure->launcher.pid || !proc_is_alive(departure->launcher))
+			find_successor(departure, reading);
 		if (!next->pid)
 			return true;
 	}

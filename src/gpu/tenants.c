@@ -6,13 +6,30 @@
 #include "gpu/worker.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define LONGEST_LINEAGE 256
 #define LONGEST_COMMAND 4096
+#define MOST_LAUNCHERS 4
 #define NAME_PATIENCE 300
 
-DEFINE_SCHEMA(tenant, FIELD_STRUCT(tenant, process, gpu_process), FIELD(tenant, program),
+DEFINE_SCHEMA(tenant, FIELD_STRUCT(tenant, process, gpu_process), FIELD(tenant, programs),
               FIELD(tenant, seen));
+
+/* A session's leader is a login, not a run: the next one that sshd or tmux starts is no sequel. */
+static void name_launchers(struct tenant *tenant)
+{
+	const struct process_ids *lineage = &tenant->process.lineage;
+	for (size_t i = 1; i < lineage->count && i <= MOST_LAUNCHERS; i++) {
+		pid_t pid = lineage->items[i].pid;
+		cleanup_strings struct strings arguments = { 0 };
+		if (getsid(pid) != pid)
+			proc_arguments(pid, &arguments);
+		if (arguments.count == 0)
+			return;
+		strings_add(&tenant->programs, arguments.items[0]);
+	}
+}
 
 bool tenant_look_up(pid_t pid, struct tenant *tenant)
 {
@@ -31,7 +48,8 @@ bool tenant_look_up(pid_t pid, struct tenant *tenant)
 	if (arguments.count > 0) {
 		cleanup_free char *command = strings_join(&arguments, " ");
 		process->command = xstrndup(command, strnlen(command, LONGEST_COMMAND));
-		tenant->program = xstrdup(arguments.items[0]);
+		strings_add(&tenant->programs, arguments.items[0]);
+		name_launchers(tenant);
 	}
 	return true;
 }

@@ -5,8 +5,9 @@
 
 struct tenant {
 	struct gpu_process process;
-	char *program; /* argv[0] */
-	int64_t seen;  /* When it was last on the GPU, on the boot clock. */
+	/* argv[0] of the first few of its lineage: itself, then what may be its launchers. */
+	struct strings programs;
+	int64_t seen; /* When it was last on the GPU, on the boot clock. */
 };
 
 DECLARE_RECORD(tenant);

@@ -44,7 +44,8 @@ struct gpu_reading {
 
 	/*
 	 * The next runs of scripts: each was started by the parent of a process that left this GPU,
-	 * has the same argv[0], still lives, and has not yet shown up on any GPU.
+	 * or of its launcher, has the same argv[0], still lives, and has not yet shown up on any
+	 * GPU.
 	 */
 	struct gpu_processes successors;
 };

@@ -167,6 +167,30 @@ two_runs() {
 	reads '.gpus[0].successors == null'
 }
 
+@test "a loop's next launcher is a successor, but the next login is none" {
+	cat >launcher <<-'EOF'
+		standin-train "$@"
+		:
+	EOF
+	start_sampler
+	for lead in '' setsid; do
+		rm -f first-ends
+		CUDA_VISIBLE_DEVICES=0 bash -c "$lead bash launcher --until first-ends
+			$lead bash launcher --delay 600 --next-$$; :" </dev/null &>/dev/null 3>&- &
+		script=$!
+		eventually reads '.gpus[0].processes | length == 1'
+		touch first-ends
+		eventually pgrep -f "^standin-train .*--next-$$"
+		if [[ $lead ]]; then
+			reads '.gpus[0].successors == null'
+		else
+			eventually reads '(.gpus[0].successors // []) | map(.lineage[1].pid) == ['$script']'
+		fi
+		kill "$(pgrep -f "^standin-train .*--next-$$")"
+		wait $script
+	done
+}
+
 @test "a successor that ends is forgotten, and another program is none" {
 	two_runs standin-train --delay 600
 	eventually reads '.gpus[0].successors'
