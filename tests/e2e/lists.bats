@@ -13,7 +13,7 @@ refused() {
 
 # Refuses under a memory cap. ASan reserves more address space than any cap allows.
 refused_lightly() {
-	(ulimit -v 262144 && gslot --version) &>/dev/null || skip "this build cannot run under a cap"
+	(ulimit -v 262144 && ASAN_OPTIONS=log_path=stderr UBSAN_OPTIONS=log_path=stderr gslot --version) &>/dev/null || skip "this build cannot run under a cap"
 	run -2 bash -c 'ulimit -v 262144 && exec gslot add "$@"' - "${@:2}"
 	[[ $output == *"$1"* ]]
 }
