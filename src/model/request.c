@@ -50,9 +50,17 @@ static bool add_id(const char *id, struct strings *ids, struct error *err)
 	return true;
 }
 
+static bool is_uuid_prefix(const char *word)
+{
+	if (!text_starts(word, "GPU-"))
+		return false;
+	const char *digits = word + strlen("GPU-");
+	return *digits && !digits[strspn(digits, "0123456789abcdefABCDEF-")];
+}
+
 static bool add_word(const char *word, struct strings *ids, struct error *err)
 {
-	if (text_starts(word, "GPU-") && word[strlen("GPU-")])
+	if (is_uuid_prefix(word))
 		return add_id(word, ids, err);
 	const char *dash = strchr(word, '-');
 	cleanup_free char *start = xstrndup(word, strcspn(word, "-"));

@@ -1,15 +1,8 @@
 /* Whatever a scheduler prints, or a job leaves in its status file. */
 #include "cluster/outcome.h"
+#include "fuzz.h"
 
 #include <string.h>
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds)
-{
-	if (!holds)
-		abort();
-}
 
 static void read_as(const struct dialect *dialect, const char *text)
 {

@@ -1,15 +1,8 @@
 /* Any text, read for its directives and then as a script. */
 #include "base/textfile.h"
+#include "fuzz.h"
 #include "intake/directives.h"
 #include "intake/intake.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds)
-{
-	if (!holds)
-		abort();
-}
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -1,14 +1,7 @@
 /* Any text, read as a list, as the text of -c, and with a sweep or a prefix. */
 #include "base/textfile.h"
+#include "fuzz.h"
 #include "intake/intake.h"
-
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
-static void require(bool holds)
-{
-	if (!holds)
-		abort();
-}
 
 static void check_results(const struct intake *intake)
 {

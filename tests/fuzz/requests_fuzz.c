@@ -1,0 +1,58 @@
+/*
+ * Any requests, each ended by a blank line, to the daemon's own connection and store. Nothing is
+ * dispatched, so no job starts.
+ */
+#include "base/text.h"
+#include "daemon/connection.h"
+#include "daemon/holdings.h"
+#include "daemon/notices.h"
+#include "ipc/wire.h"
+#include "scratch.h"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+static void send_request(struct daemon *daemon, const char *request, size_t length)
+{
+	int ends[2];
+	require(socketpair(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK, 0, ends) == 0);
+	cleanup_close int client = ends[0];
+	dprintf(client, "[\"hello\",{\"protocol\":%d}]\n%.*s\n", PROTOCOL, (int)length, request);
+	struct connection *connection = connection_new(ends[1]);
+	daemon->plan_outdated = false;
+	connection_transfer(daemon, connection);
+	connection_free(connection);
+
+	/* No request may store what cannot be read back. */
+	require(!store_is_ruined(daemon->store));
+	CLEANUP(inbox_free) struct inbox inbox = { 0 };
+	inbox_fill(&inbox, client);
+	for (struct message message; inbox_take(&inbox, &message);)
+		require(*message.tag);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	struct error err;
+	cleanup_free char *path = places_state_file("queue.db");
+	struct daemon daemon = {
+		.store = store_open(path, &err),
+		.settings = settings_defaults(),
+		.readings = { .asked = 2,
+		              .received = 1 }, /* With one due, no sampler is started. */
+	};
+	require(daemon.store && notices_open(&daemon, &err));
+	holdings_open(&daemon);
+
+	cleanup_free char *text = xstrndup((const char *)data, size);
+	for (const char *at = text, *end; (end = strstr(at, "\n\n")); at = end + 2)
+		send_request(&daemon, at, (size_t)(end - at));
+
+	holdings_close(&daemon);
+	notices_close(&daemon);
+	vector_free(&daemon.callers);
+	settings_clear(&daemon.settings);
+	store_close(daemon.store);
+	unlink(path);
+	return 0;
+}
