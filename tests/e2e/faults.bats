@@ -78,3 +78,14 @@ state() {
 	gslot add --cpu --sweep n=1..70 sh -c 'echo {n} >>begun; exec sleep 1000'
 	eventually prints 70 grep -sc . begun
 }
+
+@test "until the pid of its job is known, a claim has a lease that would outlive its supervisor" {
+	use_faults
+	use_gpus 1
+	echo '*.journal' >"$STANDIN_FAULTS/full"
+	gslot add true
+	await_state 1 running
+	gslot daemon stop
+	ledger=$(echo "$GSLOT_CLAIMS_DIR"/*/*.json)
+	jq -e '.ledger.claims[0].until > .ledger.last_grant_at' "$ledger"
+}
