@@ -192,7 +192,7 @@ static enum progress check(struct daemon *daemon, struct active *active, struct 
 		return GOES_ON;
 	if (!is_of_this_boot(&job->last))
 		return finish_as_lost(daemon, active, err);
-	if (journal.begun)
+	if (journal.begun || active->holders.count > 0) /* Someone may have removed the journal. */
 		return replace_supervisor(daemon, active, err);
 	if (job_is_unstartable(job))
 		return finish_as_unstartable(daemon, active, err);

@@ -89,3 +89,18 @@ state() {
 	ledger=$(echo "$GSLOT_CLAIMS_DIR"/*/*.json)
 	jq -e '.ledger.claims[0].until > .ledger.last_grant_at' "$ledger"
 }
+
+@test "a job whose journal is removed while it runs is not run again" {
+	gslot add -c 'echo once >>ran; standin-train --until go'
+	eventually grep -qs '"holders":[^]]*},{' -r "$GSLOT_CLAIMS_DIR"
+	rm -r "$(state)/attempts"
+	touch go
+	run -1 gslot wait
+	prints lost job_field 1 reason
+	prints once cat ran
+}
+
+@test "a GPU's UUID is hexadecimal" {
+	run -2 gslot add --gpu-ids $'GPU-4\n7' true
+	[[ $output == *"names no GPU"* ]]
+}

@@ -41,6 +41,16 @@ def keep_running(ledger: Ledger, dice: random.Random, over: threading.Event) -> 
         ledger.run(random_order(dice))
 
 
+def keep_cancelling(ledger: Ledger, dice: random.Random, over: threading.Event) -> None:
+    """These never end by themselves, so a cancel that gets lost leaves the queue stuck."""
+    while not over.is_set():
+        endless = order(3600)
+        status = ledger.add([endless], "--name", endless.label, "--priority", "1")
+        require(status <= 0, ledger.complaint)
+        over.wait(dice.uniform(0, 0.4))
+        ledger.cancel(endless)
+
+
 def kind_of(process: Process) -> Optional[str]:
     if len(process.argv) < 2 or process.argv[0] != "gslot":
         return None
@@ -82,10 +92,11 @@ def random_kills(options: Options) -> str:
     plan = KINDS * (250 if options.full else 40)
     dice.shuffle(plan)
     over = threading.Event()
-    with ThreadPoolExecutor(4) as pool, World(gpus=4) as world:
+    with ThreadPoolExecutor(6) as pool, World(gpus=4) as world:
         ledgers = {str(each.home): Ledger(each) for each in (Queue(world, "a"), Queue(world, "b"))}
         users = [pool.submit(work, ledger, random.Random(dice.random()), over)
-                 for ledger in ledgers.values() for work in (keep_submitting, keep_running)]
+                 for ledger in ledgers.values()
+                 for work in (keep_submitting, keep_running, keep_cancelling)]
         try:
             for kind in plan:
                 time.sleep(dice.uniform(0, 0.1))

@@ -35,6 +35,7 @@ class Ledger:
         self.acknowledged: Dict[str, int] = {}
         self.refused: Set[str] = set()
         self.orphaned: Set[int] = set()  # Jobs whose own supervisor was killed.
+        self.cancelled: Set[str] = set()
         self.abandoned: Set[str] = set()  # Those of a `gslot run` that was killed.
 
     def add(self, orders: Sequence[Order], *options: str) -> int:
@@ -62,6 +63,14 @@ class Ledger:
         else:
             require(done.returncode == one.exit_code, done)
 
+    def cancel(self, one: Order) -> None:
+        """Asks until a client lives to confirm it."""
+        self.cancelled.add(one.label)
+        done = self.queue.attempt("cancel", one.label)
+        while done.returncode < 0:
+            done = self.queue.attempt("cancel", one.label)
+        require(done.returncode == 0 or one.label not in self.acknowledged, done)
+
     def retry(self, jobs: Sequence[Job]) -> None:
         self.retried.update(job["id"] for job in jobs)
         self.queue.do("retry", *(str(job["id"]) for job in jobs))
@@ -82,6 +91,9 @@ class Ledger:
                     self.check_end(each, jobs[each.label], each.label in begun)
                 else:
                     require(each.label not in begun, f"ran, but is not in the queue: {each}")
+        strays = [each for each in self.queue.world.processes()
+                  if each.home == str(self.queue.home) and "standin-stamp" in each.argv]
+        require(not strays, f"still running: {strays}")
         self.queue.world.check_evidence()
         return ended
 
@@ -90,7 +102,8 @@ class Ledger:
             require(job["id"] in self.orphaned or asked.label in self.abandoned,
                     f"lost, though its supervisor was not killed: {job}")
         elif job["state"] == "cancelled":
-            require(asked.label in self.abandoned and not begun, f"cancelled by nobody: {job}")
+            require(asked.label in self.cancelled or (asked.label in self.abandoned and not begun),
+                    f"cancelled by nobody: {job}")
         elif job["reason"] == "start" and self.disk_fails:
             require("Input/output error" in job["detail"] and not begun, f"unexplained: {job}")
         else:
