@@ -1,7 +1,7 @@
 # A loop's snapshot of a 2 GB checkpoint, beside `cp -a` and `sync`.
 # shellcheck shell=bash source=bench/lib.bash
 source "${BASH_SOURCE[0]%/*}/lib.bash"
-RUNS=${RUNS:-3}
+RUNS=${RUNS:-5}
 
 # time_since START
 time_since() {
@@ -46,6 +46,8 @@ for ((run = 0; run < RUNS; run++)); do
 done
 theirs=$(median <cp.times)
 figure 'cp -a and sync, 2 GB' "$theirs ms" "of $(paste -sd ' ' cp.times)"
-beside 'snapshot of 2 GB, until training starts' "$(median <snapshot.times)" "$theirs" 'cp -a and sync'
+ours=$(median <snapshot.times)
+figure 'snapshot of 2 GB, until training starts' "$ours ms" \
+	"of $(paste -sd ' ' snapshot.times); $(calculate "$ours / $theirs") x cp -a and sync"
 figure "the controller's peak memory, 2 GB" "$(calculate "$(<memory) / 1024" 1) MiB" \
 	"$(calculate "$small_memory / 1024" 1) MiB for 20 MB"

@@ -181,7 +181,7 @@ struct search {
 /* False once nothing further up can be the cause. */
 static bool note_clue(struct search *search, enum clue clue, const char *line)
 {
-	if (!search->last && *line)
+	if (!search->last && *line && !text_starts(line, "gslot: round ")) /* A loop's heading. */
 		search->last = line;
 	if (clue == CLUE_CHAIN) {
 		search->chained = true;

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
@@ -36,17 +37,28 @@ static bool advance(const struct copier *copier, int64_t bytes)
 	return false;
 }
 
+/* Within the kernel if the file system allows, which saves a pass over the data. As read() returns.
+ */
+static ssize_t copy_some(const struct copier *copier, int in, int out, off_t at, off_t end)
+{
+	ssize_t got = sendfile(out, in, &(off_t){ at }, (size_t)(end - at));
+	if (got >= 0 || (errno != EINVAL && errno != ENOSYS))
+		return got;
+	got = pread(in, copier->block, (size_t)MIN(end - at, BLOCK_BYTES), at);
+	return got > 0 && !fd_write_all(out, copier->block, (size_t)got) ? -1 : got;
+}
+
 static bool copy_stretch(const struct copier *copier, int in, int out, off_t start, off_t end)
 {
 	if (lseek(out, start, SEEK_SET) < 0)
 		return false;
 	for (off_t at = start; at < end;) {
-		ssize_t got = pread(in, copier->block, (size_t)MIN(end - at, BLOCK_BYTES), at);
+		ssize_t got = copy_some(copier, in, out, at, end);
 		if (got == 0) /* It has shrunk. */
 			errno = ENODATA;
-		if (got <= 0 || !fd_write_all(out, copier->block, (size_t)got))
+		if (got <= 0 && errno != EINTR)
 			return false;
-		at += got;
+		at += MAX(got, 0);
 	}
 	sync_file_range(out, start, end - start, SYNC_FILE_RANGE_WRITE);
 	return advance(copier, end - start);

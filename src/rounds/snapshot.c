@@ -22,7 +22,7 @@ struct manifest {
 	struct strings members;
 };
 
-DECLARE_RECORD(manifest);
+DECLARE_RECORD(manifest); // NOLINT(clang-diagnostic-unused-function): it is never copied.
 DEFINE_SCHEMA(manifest, FIELD(manifest, loop), FIELD(manifest, round), FIELD(manifest, members));
 
 /* Leaves it without members if the vault has none. */

@@ -22,8 +22,10 @@ start_and_hold() {
 }
 
 pretend_reboot() {
-	# The controller first, or it would start a daemon.
-	kill -STOP "$(pid_of _loop)"
+	local pid
+	for pid in $(test_processes); do # So that none sees another go.
+		kill -STOP "$pid" 2>/dev/null || true
+	done
 	eventually none_left_to_kill
 	sqlite3 "$GSLOT_HOME"/*/queue.db "UPDATE jobs SET record = replace(record, '$(</proc/sys/kernel/random/boot_id)', 'earlier')"
 }

@@ -16,6 +16,7 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -58,6 +59,7 @@ static bool strikes(bool takes_space)
 	return true;
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in libc are reserved.
 #define OPERATION(takes_space, name, parameters, ...)                                              \
 	EXPORT int name parameters                                                                 \
 	{                                                                                          \
@@ -85,6 +87,15 @@ EXPORT int open64(const char *file, int oflag, ...)
 	return oflag & O_CREAT && strikes(true) ? -1 : REAL(open64)(file, oflag, mode);
 }
 
+/* The runs with a full disk also stand for a file system without it. */
+EXPORT ssize_t sendfile64(int out, int in, off64_t *offset, size_t count)
+{
+	if (!full_mode)
+		return strikes(true) ? -1 : REAL(sendfile64)(out, in, offset, count);
+	errno = EINVAL;
+	return -1;
+}
+
 /* The log and the daemon's socket are left out, since how often they are written to varies. */
 EXPORT ssize_t write(int fd, const void *buf, size_t n)
 {
@@ -103,3 +114,4 @@ EXPORT int fdatasync(int fildes)
 {
 	return fsync(fildes);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
