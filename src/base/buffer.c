@@ -8,7 +8,7 @@ char *buffer_reserve(struct buffer *buffer, size_t length)
 {
 	size_t needed = buffer->length + length + 1;
 	if (!buffer->data || needed > buffer->capacity) {
-		buffer->capacity = MAX(needed, buffer->capacity * 2 + 32);
+		buffer->capacity = MAX(needed, buffer->capacity * 2 + 64);
 		buffer->data = xrealloc(buffer->data, buffer->capacity, 1);
 		buffer->data[buffer->length] = '\0';
 	}

@@ -21,20 +21,22 @@ size_t field_size(const struct field *field)
 	return field->schema->size;
 }
 
-void record_init(const struct schema *schema, void *record)
+static void set_initials(const struct schema *schema, void *record)
 {
-	memset(record, 0, schema->size);
 	for (const struct field *field = schema->fields; field->name; field++) {
 		void *value = (char *)record + field->offset;
-		if (field->is_list)
-			continue;
-		if (field->type == FIELD_INT)
+		if (field->initial && field->type == FIELD_INT)
 			*(int *)value = field->initial;
-		else if (field->type == FIELD_INT64)
+		else if (field->initial)
 			*(int64_t *)value = field->initial;
-		else if (field->type == FIELD_RECORD)
-			record_init(field->schema, value);
+		else if (field->schema && !field->is_list)
+			set_initials(field->schema, value);
 	}
+}
+
+void record_init(const struct schema *schema, void *record)
+{
+	set_initials(schema, memset(record, 0, schema->size));
 }
 
 static void free_fields(const struct schema *schema, void *record);

@@ -28,6 +28,7 @@ enum field_type {
 
 struct field {
 	const char *name;
+	const char *key; /* The name as JSON writes it, with its quotes and colon. */
 	size_t offset;
 	enum field_type type;
 	bool is_list;             /* A VECTOR of that type. */
@@ -43,7 +44,8 @@ struct schema {
 
 /* clang-format off */
 #define MEMBER_OF(owner, member) (((struct owner *)NULL)->member)
-#define FIELD_AT(owner, member) .name = #member, .offset = offsetof(struct owner, member)
+#define FIELD_AT(owner, member) .name = #member, .key = "\"" #member "\":", \
+	.offset = offsetof(struct owner, member)
 
 /* A bool, int, int64_t, char *, struct ints or struct strings. */
 #define FIELD(owner, member) { FIELD_PLAIN(owner, member) }

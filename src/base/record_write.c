@@ -100,9 +100,9 @@ void record_write(const struct schema *schema, const void *record, struct buffer
 		const void *value = (const char *)record + field->offset;
 		if (is_default(field, value))
 			continue;
-		buffer_add(out, out->length == start ? "\"" : ",\"");
-		buffer_add(out, field->name);
-		buffer_add(out, "\":");
+		if (out->length > start)
+			buffer_add_char(out, ',');
+		buffer_add(out, field->key);
 		if (field->is_list)
 			write_list(field, value, out);
 		else

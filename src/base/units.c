@@ -244,9 +244,20 @@ struct label format_label(const char *format, ...)
 	return label;
 }
 
+/* By hand, since every record is full of these and printf is several times slower. */
 struct label format_integer(int64_t value)
 {
-	return format_label("%" PRId64, value);
+	char digits[sizeof "-9223372036854775808"] = "";
+	char *first = digits + sizeof digits - 1;
+	uint64_t rest = value < 0 ? -(uint64_t)value : (uint64_t)value;
+	do {
+		*--first = (char)('0' + rest % 10);
+	} while (rest /= 10);
+	if (value < 0)
+		*--first = '-';
+	struct label label;
+	memcpy(label.text, first, (size_t)(digits + sizeof digits - first));
+	return label;
 }
 
 /* One decimal place, left out where it is zero. */

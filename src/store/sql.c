@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define USUAL_RECORD_SIZE 1000
+
 bool sql_check(struct store *store, int code)
 {
 	if (store->failure || code == SQLITE_OK || code == SQLITE_ROW || code == SQLITE_DONE)
@@ -39,6 +41,7 @@ static int bind(sqlite3_stmt *statement, int position, const struct sql_value *v
 	case SQL_TEXT:
 		return sqlite3_bind_text(statement, position, value->pointer, -1, SQLITE_TRANSIENT);
 	case SQL_RECORD:
+		buffer_reserve(&json, USUAL_RECORD_SIZE);
 		record_write(value->schema, value->pointer, &json);
 		return sqlite3_bind_text(statement, position, json.data, (int)json.length, free);
 	default:
