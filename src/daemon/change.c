@@ -80,6 +80,8 @@ static enum effect set_hold(struct changer *changer, struct job *job, bool hold)
 	struct batch *batch = store_edit_batch(changer->daemon->store, job->batch_id);
 	if (batch && !hold)
 		batch->quick_failures = 0;
+	if (job->reason == REASON_FAIL_FAST) /* What the batch's bug cost it is given back. */
+		job->failures = 0;
 	txn_withdraw(changer->daemon, job);
 	job->spec.hold = hold;
 	job_enqueue(job);

@@ -13,6 +13,8 @@
 #define FIRST_PAUSE 100
 #define LONGEST_PAUSE MINUTES
 
+#define FAILURES_COUNTED 3
+
 /* An intruder may come back each time. */
 #define MOST_RERUNS 8
 
@@ -182,6 +184,16 @@ bool job_is_unstartable(const struct job *job)
 	return job->false_starts >= MOST_FALSE_STARTS;
 }
 
+/* Each job counts once: when it fails for good, or, since `forever` never does, at its third try.
+ */
+static bool counts_as_failure(const struct job *job)
+{
+	if (job->state == JOB_FAILED)
+		return job->failures < FAILURES_COUNTED;
+	return !job_has_ended(job) && job->failures == FAILURES_COUNTED &&
+	       job->last.result.reason != REASON_OOM;
+}
+
 bool verdict_on_batch(struct batch *batch, const struct job *job, const struct settings *settings)
 {
 	estimate_learn(batch, job, job->state == JOB_SUCCEEDED);
@@ -190,7 +202,7 @@ bool verdict_on_batch(struct batch *batch, const struct job *job, const struct s
 		batch->success_time += run_time(&job->last);
 		batch->quick_failures = 0;
 	}
-	if (job->state != JOB_FAILED)
+	if (!counts_as_failure(job))
 		return false;
 	batch->quick_failures = attempt_died_at_once(&job->last) ? batch->quick_failures + 1 : 0;
 	if (settings->fail_fast == 0 || batch->quick_failures < settings->fail_fast)

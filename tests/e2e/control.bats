@@ -225,6 +225,19 @@ ids() {
 	gslot wait sweep
 }
 
+@test "a batch that retries for ever is held too" {
+	use_gpus 1
+	gslot config fail_fast 2
+	gslot pause
+	for _ in 1 2 3; do gslot add -b sweep --retries forever test -e mended; done
+	gslot resume
+	run -1 gslot wait
+	prints fail-fast job_field 1 reason
+	touch mended
+	gslot release sweep
+	gslot wait
+}
+
 @test "a GPU on which jobs keep dying, while they live elsewhere, is set aside" {
 	use_gpus 2
 	gslot config fail_fast 0
@@ -239,7 +252,8 @@ ids() {
 }
 
 @test "a job on a GPU that it was not given is flagged" {
-	gslot add --gpu-ids 0 env -u GSLOT_JOB_ID bash -c 'export CUDA_VISIBLE_DEVICES=$((1 + 1)); standin-train --until go'
+	printf "export CUDA_VISIBLE_DEVICES=2\nstandin-train --until go\n" >train.sh
+	gslot add --gpu-ids 0 bash train.sh
 	eventually prints '[2]' job_field 1 stray_gpu_ids
 	[[ $(gslot events) == *stray* ]]
 }

@@ -4,7 +4,7 @@
 load helpers
 
 hold_gpu() {
-	gslot add "$@" standin-train --until "$TEST_ROOT/go"
+	gslot add standin-train --until "$TEST_ROOT/go"
 }
 
 @test "add prints only the id, and the job runs on a GPU" {
