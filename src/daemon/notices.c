@@ -20,8 +20,7 @@ struct bookmark {
 	struct strings kinds; /* Those wanted from there on. None while the route is not set. */
 };
 
-DECLARE_RECORD(bookmark);
-DEFINE_SCHEMA(bookmark, FIELD(bookmark, after), FIELD(bookmark, kinds));
+static DEFINE_SCHEMA(bookmark, FIELD(bookmark, after), FIELD(bookmark, kinds));
 
 /* Each route goes at its own pace, so that one that fails neither delays nor repeats the other. */
 struct channel {
@@ -259,7 +258,7 @@ void notices_close(struct daemon *daemon)
 		    poll(&courier, 1, PARTING_PATIENCE) > 0)
 			hear_courier(daemon, channel);
 		forget_untold(channel);
-		bookmark_clear(&channel->bookmark);
+		strings_free(&channel->bookmark.kinds);
 		replace_text(&channel->trouble, NULL);
 	}
 	free(daemon->notices);

@@ -165,6 +165,8 @@ static bool read_value(const struct setting_key *key, const char *text, void *ow
 	case SETTING_URL:
 		if (!text_starts(text, "http://") && !text_starts(text, "https://"))
 			return refuse(err, "it must begin with https:// or http://");
+		if (strpbrk(text, " \t\r\n")) /* Not quoted, since it is a password. */
+			return refuse(err, "it has white space in it; write a space as %%20");
 		break;
 	case SETTING_WORD:
 		break;

@@ -97,8 +97,10 @@ static void add_job_line(struct buffer *out, const struct topic *topic, const st
 
 	buffer_add_char(out, '\n');
 	add_jobs(out, &alike);
-	if (id_ranges_count(&alike) == 1)
-		add_quote(out, " ", event->name, NAME_COLUMNS);
+	if (id_ranges_count(&alike) == 1 && event->name) {
+		add_quote(out, " (", event->name, NAME_COLUMNS);
+		buffer_add_char(out, ')');
+	}
 	add_quote(out, " of ", event->batch, NAME_COLUMNS);
 	buffer_printf(out, " %s", verbs[event->kind]);
 	if (event->reason != REASON_NONE)

@@ -45,7 +45,7 @@ load webhook
 	echo "$text"
 	grep -E "^job $crash .*of night failed \(exit\): .*ValueError: bad learning rate" <<<"$text"
 	grep -E "^job $hang .*of night failed \(silence\): stopped after 2s without output" <<<"$text"
-	grep -E "^job $evaluation evaluation failed \(dependency\): it needs job $crash" <<<"$text"
+	grep -E "^job $evaluation \(evaluation\) failed \(dependency\): it needs job $crash" <<<"$text"
 	[[ $(messages 'map(.jobs.failed[]?) | sort') == "[$crash,$hang,$evaluation]" ]]
 	(($(request_count) <= 3))
 }

@@ -49,6 +49,8 @@ status_lacks() {
 	webhook_replies "404 Cannot POST /hook/$WEBHOOK_TOKEN"
 	run -1 gslot notify --test
 	[[ $output == *"HTTP 404: Cannot POST /hook/***"* && $output != *$WEBHOOK_TOKEN* ]]
+	run -2 gslot config notify_url "http://127.0.0.1/a b/$WEBHOOK_TOKEN"
+	[[ $output == *"white space"* && $output != *$WEBHOOK_TOKEN* ]]
 	run -1 env PATH=/nowhere "$GSLOT_BUILD/gslot" notify --test
 	[[ $output == *"needs the curl program"* ]]
 	run ! daemon_pid

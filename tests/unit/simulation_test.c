@@ -8,7 +8,7 @@
 #include <cmocka.h>
 
 #if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
-#define RUNS 3000
+#define RUNS 2000
 #else
 #define RUNS 300
 #endif

@@ -4,6 +4,7 @@
 #include "sched/feasible.h"
 
 #define GIB INT64_C(1024)
+#define STREAM_LENGTH 30
 
 /* Whole seconds, so that things often happen in the same instant. */
 static int64_t seconds(struct sim *sim, int64_t least, int64_t most)
@@ -172,6 +173,31 @@ static void invent_submission(struct sim *sim, struct queue *queue, int64_t at)
 	}
 }
 
+/* Small jobs that overlap without end, and after the first few, one that needs a GPU nearly whole.
+ */
+static void invent_stream(struct sim *sim, struct queue *queue)
+{
+	int64_t batch = invent_batch(sim, queue), large_id = between(sim, 3, 8);
+	for (int64_t id = 1; id <= STREAM_LENGTH; id++) {
+		struct task *task = vector_add(&queue->tasks);
+		bool large = id == large_id;
+		*task = (struct task){
+			.job = job_new(),
+			.submit_at = DAWN,
+			.duration = between(sim, LONGEST_JOB / 2, LONGEST_JOB),
+			.allocation_delay = SECONDS,
+			.mib = GIB,
+		};
+		task->job.id = id;
+		task->job.batch_id = large ? 0 : batch;
+		task->job.spec.request = (struct request){
+			.gpu_count = 1,
+			.memory_kind = MEMORY_THOUSANDTHS,
+			.memory = large ? 900 : 400,
+		};
+	}
+}
+
 static void narrate_settings(const struct sim *sim, const struct queue *queue)
 {
 	const struct settings *settings = &queue->settings;
@@ -194,6 +220,8 @@ static void invent_queue(struct sim *sim, struct queue *queue, const char *name,
 		        (int)((queue->stopped.until - DAWN) / SECONDS));
 	invent_settings(sim, &queue->settings);
 	narrate_settings(sim, queue);
+	if (one_in(sim, 12))
+		invent_stream(sim, queue);
 	int64_t at = DAWN;
 	for (int64_t left = between(sim, 1, 6); left > 0; left--) {
 		at += one_in(sim, 2) ? seconds(sim, 1, 40) : 0;
