@@ -1,5 +1,6 @@
 #include "base/clock.h"
 #include "base/text.h"
+#include "sched/feasible.h"
 #include "sched/slots.h"
 
 /* How soon to look again at a GPU that a job's process is leaving. */
@@ -142,13 +143,29 @@ void board_place(const struct board *board, const struct request *request,
 
 bool board_seems_to_fit(const struct board *board, const struct request *request)
 {
-	struct ask ask = {
-		.board = board,
-		.party = board_us(board),
-		.request = request,
-		.without_closures = true,
-	};
-	return ask_count(&ask, OBSTACLE_NONE) >= ask_gpu_count(&ask);
+	struct ask ask = { .board = board, .party = board_us(board), .request = request };
+	return ask_count(&ask, OBSTACLE_NONE) + ask_count(&ask, OBSTACLE_CLOSED) >=
+	       ask_gpu_count(&ask);
+}
+
+void board_narrow_want(const struct board *board, struct request *want)
+{
+	cleanup_strings struct strings kept = { 0 };
+	bool narrowed = false;
+	vector_each (slot, &board->slots) {
+		if (!slot->gpu->uuid || gpu_rank(&want->gpu_ids, slot->gpu) == UNKNOWN)
+			continue;
+		if (slot_is_set_aside(board, slot))
+			narrowed = true;
+		else
+			strings_add(&kept, slot->gpu->uuid);
+	}
+	if (!narrowed)
+		return;
+	strings_free(&want->gpu_ids);
+	strings_add_all(&want->gpu_ids, &kept);
+	if (kept.count == 0) /* An empty list would mean any. */
+		strings_add(&want->gpu_ids, "none");
 }
 
 void board_seat(struct board *board, struct party *party, int64_t job,

@@ -40,11 +40,11 @@ DECLARE_RECORD(placement);
 void board_place(const struct board *board, const struct request *request,
                  struct placement *placement);
 
-/*
- * For a job that must wait: whether other queues, which know nothing of the GPUs that we keep or
- * set aside, would see room for it.
- */
+/* For a job that must wait: whether others, who do not know what we keep, would see room for it. */
 bool board_seems_to_fit(const struct board *board, const struct request *request);
+
+/* Takes the GPUs that we have set aside out of a want, so that no turn is kept for us on them. */
+void board_narrow_want(const struct board *board, struct request *want);
 
 /* Counts a placement as made, for those that follow on this board. */
 void board_take(struct board *board, int64_t job, const struct request *request,

@@ -98,23 +98,18 @@ static bool is_crowded(const struct ask *ask, const struct slot *slot)
 	return count_tenants(ask, slot) >= MAX(ask->board->scene.settings->jobs_per_gpu, 1);
 }
 
-static bool heeds_closures(const struct ask *ask)
-{
-	return is_ours(ask) && !ask->without_closures;
-}
-
 static bool is_closed(const struct ask *ask, const struct slot *slot)
 {
 	if (slot->closure == CLOSED_FOR_RIVAL && ask->without_turns)
 		return false;
-	return heeds_closures(ask) && slot->closure != CLOSED_NOT;
+	return is_ours(ask) && slot->closure != CLOSED_NOT;
 }
 
 enum obstacle ask_obstacle(const struct ask *ask, const struct slot *slot)
 {
 	if (!is_suited(ask, slot))
 		return OBSTACLE_UNSUITED;
-	if (slot->fault || (heeds_closures(ask) && slot_is_set_aside(ask->board, slot)))
+	if (slot->fault || (is_ours(ask) && slot_is_set_aside(ask->board, slot)))
 		return OBSTACLE_UNAVAILABLE;
 	if (!ask->request->share && has_intruder(ask, slot))
 		return OBSTACLE_INTRUDER;

@@ -142,6 +142,8 @@ static void want(struct planner *planner, const struct request *request)
 		return;
 	const struct situation *at = planner->at;
 	vector_push(&planner->plan->wants, request_as_want(request, at->reading, at->settings));
+	if (at->board)
+		board_narrow_want(at->board, vector_last(&planner->plan->wants));
 }
 
 static bool await_reading(struct planner *planner, const struct head *head,

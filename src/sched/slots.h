@@ -108,7 +108,6 @@ struct ask {
 	const struct request *request;
 	bool without_our_jobs; /* And without all else that is about to pass. */
 	bool without_turns;
-	bool without_closures; /* And with no GPU set aside: as other queues see us. */
 };
 
 enum obstacle {

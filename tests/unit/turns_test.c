@@ -130,6 +130,23 @@ static void a_job_that_only_we_hold_back_seems_to_others_to_fit(void **state)
 	assert_false(board_seems_to_fit(world.board, &two));
 }
 
+static void no_turn_is_asked_for_on_a_gpu_that_is_set_aside(void **state)
+{
+	(void)state;
+	add_gpus(2, GPU_MIB);
+	for (int i = 0; i < 4; i++) {
+		struct grant grant = { .uuid = gpu(i == 0)->uuid };
+		struct grants gpus = { { &grant, 1 } };
+		history_note_outcome(world.history, &gpus, 1, i > 0, world.now);
+	}
+	survey();
+	add_want(US, whole(1));
+	struct request *want = world.ledgers[US].wants.items;
+	board_narrow_want(world.board, want);
+	assert_int_equal(want->gpu_ids.count, 1);
+	assert_string_equal(want->gpu_ids.items[0], gpu(1)->uuid);
+}
+
 static void leave_free_counts_a_gpu_that_is_only_promised(void **state)
 {
 	(void)state;
@@ -266,6 +283,7 @@ int main(void)
 		WORLD_TEST(sharing_does_not_spoil_the_turn_of_one_who_does_not_share),
 		WORLD_TEST(leaving_room_on_ones_own_gpu_is_not_dawdling),
 		WORLD_TEST(a_job_that_only_we_hold_back_seems_to_others_to_fit),
+		WORLD_TEST(no_turn_is_asked_for_on_a_gpu_that_is_set_aside),
 		WORLD_TEST(leave_free_counts_a_gpu_that_is_only_promised),
 		WORLD_TEST(small_jobs_do_not_hold_every_gpu_for_ever),
 		WORLD_TEST(whoever_sees_a_clash_withdraws),

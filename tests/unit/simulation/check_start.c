@@ -164,7 +164,10 @@ static void check_turn(struct sim *sim, const struct queue *queue, const struct 
 	int gpu = grant->index;
 	vector_each (rival, &sim->queues) {
 		const struct task *asker = rival == queue ? NULL : plain_asker(sim, rival);
-		if (!asker || !load_is_none(load_of(sim, queue, gpu)))
+		/* A queue judges a rival's wants by its own jobs_per_gpu, and may pass it over
+		 * wrongly. */
+		if (!asker || rival->settings.jobs_per_gpu < queue->settings.jobs_per_gpu ||
+		    !load_is_none(load_of(sim, queue, gpu)))
 			continue;
 		struct need need = need_of(sim, rival, asker);
 		bool may_join = need.request.memory_kind != MEMORY_WHOLE &&
