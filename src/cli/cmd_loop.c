@@ -59,13 +59,8 @@ static bool read_course(const struct invocation *invocation, const char *cwd, st
                         struct error *err)
 {
 	course->token = call_token();
-	course->train = xstrdup(option_value(invocation, "train"));
-	course->eval = xstrdup(option_value(invocation, "eval"));
 	course->eval_first = has_option(invocation, "eval-first");
-	if (is_blank(course->train) || (course->eval && is_blank(course->eval)))
-		return refuse(err, "--%s: the value is empty",
-		              is_blank(course->train) ? "train" : "eval");
-	if (course->eval_first && !course->eval)
+	if (course->eval_first && !has_option(invocation, "eval"))
 		return refuse(err, "--eval-first needs --eval, to say how to evaluate");
 
 	int64_t rounds = 0, ask_every = has_option(invocation, "rounds") ? 0 : DEFAULT_ASK_EVERY;
@@ -100,14 +95,32 @@ static bool check_checkpoints(const struct course *course, const struct spec *sp
 	       checkpoints_check_space(&members, &bytes, err);
 }
 
-/* A slip in it would otherwise show only after the first training. */
-static bool check_eval(const struct course *course, const struct submission *submission,
+/* Each step is read as `add -c` would, so `conda activate` works and the queue picks the GPUs. */
+static bool read_steps(const struct invocation *invocation, const struct submission *submission,
+                       struct course *course, struct spec *spec, struct strings *notes,
                        struct error *err)
 {
-	LOCAL(spec, unused);
-	cleanup_strings struct strings notes = { 0 };
-	return !course->eval || spec_from_shell(course->eval, &submission->options,
-	                                        &submission->context, &unused, &notes, err);
+	const struct job_options *options = &submission->options;
+	const char *train = option_value(invocation, "train");
+	const char *eval = option_value(invocation, "eval");
+	if (is_blank(train) || (eval && is_blank(eval)))
+		return refuse(err, "--%s: the value is empty", is_blank(train) ? "train" : "eval");
+	if (!spec_from_shell(train, options, &submission->context, spec, notes, err))
+		return refuse(err, "--train: %s", err->message);
+	course->train = xstrdup(spec->text);
+	if (!eval)
+		return true;
+
+	LOCAL(spec, evaluation);
+	cleanup_strings struct strings more = { 0 };
+	if (!spec_from_shell(eval, options, &submission->context, &evaluation, &more, err))
+		return refuse(err, "--eval: %s", err->message);
+	course->eval = xstrdup(evaluation.text);
+	course->eval_shown = xstrdup(evaluation.command);
+	vector_each (note, &more)
+		if (!strings_contain(notes, *note))
+			strings_add(notes, *note);
+	return true;
 }
 
 static bool submit(const struct invocation *invocation, int64_t *id, struct error *err)
@@ -124,8 +137,7 @@ static bool submit(const struct invocation *invocation, int64_t *id, struct erro
 	if (!read_course(invocation, context->cwd, &course, err) ||
 	    !job_options_read(invocation, options, err) ||
 	    !job_options_heed_devices(options, &context->env, err) ||
-	    !spec_from_shell(course.train, options, context, &spec, &notes, err) ||
-	    !check_eval(&course, &submission, err))
+	    !read_steps(invocation, &submission, &course, &spec, &notes, err))
 		return false;
 	spec.kind = KIND_LOOP;
 	submission.login_node = context_suggests_login_node(context);

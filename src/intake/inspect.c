@@ -21,9 +21,9 @@ bool devices_read(struct intake *intake, const char *value, int line, struct dev
 		return false;
 	}
 	if (!intake->keep_gpu_ids)
-		note(intake, line,
-		     "the queue picks the GPUs in place of " DEVICES_VARIABLE
-		     "; --keep-gpu-ids keeps those named");
+		note(intake, line, "the queue picks the GPUs in place of " DEVICES_VARIABLE "; %s",
+		     intake->is_single ? "--gpu-ids asks for certain ones"
+		                       : "--keep-gpu-ids keeps those named");
 	return true;
 }
 

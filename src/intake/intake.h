@@ -18,6 +18,7 @@ struct intake {
 	const struct sweep *sweep; /* Or NULL. */
 	const char *prefix;        /* Or NULL. */
 	bool keep_gpu_ids;
+	bool is_single; /* For a command that has no --keep-gpu-ids. */
 	bool no_barriers;
 
 	struct specs specs;

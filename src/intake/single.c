@@ -21,7 +21,7 @@ bool spec_from_args(const struct strings *argv, const struct job_options *option
                     const struct context *context, struct spec *spec, struct strings *notes,
                     struct error *err)
 {
-	cleanup_intake struct intake intake = { options, context };
+	cleanup_intake struct intake intake = { options, context, .is_single = true };
 	if (!context_check(context, err))
 		return false;
 	intake_args(&intake, argv);
@@ -41,7 +41,7 @@ bool spec_from_template(const char *text, const struct params *point,
 		axis->name = xstrdup(param->name);
 		strings_add(&axis->values, param->value);
 	}
-	cleanup_intake struct intake intake = { options, context,
+	cleanup_intake struct intake intake = { options, context, .is_single = true,
 		                                .sweep = sweep.axes.count ? &sweep : NULL };
 	if (!context_check(context, err))
 		return false;

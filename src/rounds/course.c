@@ -11,9 +11,10 @@
 #define LONGEST_COURSE (120 << 10)
 
 DEFINE_SCHEMA(course, FIELD(course, token), FIELD(course, train), FIELD(course, eval),
-              FIELD(course, checkpoints), FIELD(course, rounds), FIELD(course, eval_first),
-              FIELD(course, ask_every), FIELD_STRUCT(course, asker, process_id),
-              FIELD(course, round), FIELD(course, eval_only));
+              FIELD(course, eval_shown), FIELD(course, checkpoints), FIELD(course, rounds),
+              FIELD(course, eval_first), FIELD(course, ask_every),
+              FIELD_STRUCT(course, asker, process_id), FIELD(course, round),
+              FIELD(course, eval_only));
 
 bool course_install(const struct course *course, const char *command, struct spec *spec,
                     struct error *err)

@@ -10,9 +10,10 @@
 #define ROUND_COMMAND "_round"
 
 struct course {
-	char *token; /* No other loop has it, in any queue. */
-	char *train; /* Shell text. */
-	char *eval;  /* The same, or NULL. */
+	char *token;      /* No other loop has it, in any queue. */
+	char *train;      /* Text for bash. */
+	char *eval;       /* The same, or NULL. */
+	char *eval_shown; /* As people see it. */
 	struct strings checkpoints;
 	int rounds; /* 0: until it is stopped. */
 	bool eval_first;

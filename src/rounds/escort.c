@@ -51,7 +51,8 @@ static bool describe_round(const struct course *course, const struct loop_progre
 	strings_free(&spec->log_parts);
 	strings_printf(&spec->env, "GSLOT_ROUND=%d", own.round);
 	replace_text(&spec->name, xasprintf("%s-round%d", spec->name, own.round));
-	replace_text(&spec->command, xstrdup(own.eval_only ? course->eval : course->train));
+	if (own.eval_only)
+		replace_text(&spec->command, xstrdup(course->eval_shown));
 	return course_install(&own, ROUND_COMMAND, spec, err);
 }
 

@@ -40,8 +40,8 @@ static int run_step(const char *heading, const char *text, struct error *err)
 	const char *gpus = env_own("CUDA_VISIBLE_DEVICES");
 	narrate("%s on %s%s", heading, gpus ? "GPU " : "the CPU", gpus ? gpus : "");
 	struct spawn step = {
-		.argv = (char *[]){ (char *)job_shell(env_own("PATH")), "-o", "pipefail", "-c",
-		                    "--", (char *)text, NULL },
+		.argv = (char *[]){ (char *)job_shell(env_own("PATH")), "-c", "--", (char *)text,
+		                    NULL },
 		.in = SPAWN_INHERIT,
 		.out = SPAWN_INHERIT,
 		.err = SPAWN_INHERIT,

@@ -23,6 +23,13 @@ setup() {
 	prints '' ls "$GSLOT_HOME"/*/loops
 }
 
+@test "the steps are read as by add -c: the queue picks the GPU, and a broken pipe is no failure" {
+	run -0 gslot loop --rounds 1 --retries 0 --gpu-ids 2 --checkpoint ckpt \
+		--train 'yes | head -1; CUDA_VISIBLE_DEVICES=0 ./step train && yes | head -1' \
+		--eval 'export CUDA_VISIBLE_DEVICES=1; ./step eval'
+	[[ $output == *'; --gpu-ids asks'*'train 1 sees GPU 2'*'eval 1 sees GPU 2'* ]]
+}
+
 @test "a failed training is set aside and undone exactly, until the retries are spent" {
 	mkdir -p ckpt/sub ckpt/locked
 	echo good >ckpt/sub/weights
