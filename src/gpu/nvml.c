@@ -96,7 +96,11 @@ static void open_driver(struct reading *reading)
 		return;
 	int status = CALL(Init_v2);
 	if (status != NV_SUCCESS) {
-		reading->fault = explain_driver(status);
+		reading->cardless = status == NV_DRIVER_NOT_LOADED && !hardware_has_gpu();
+		reading->fault =
+			reading->cardless
+				? xstrdup("this machine shows no NVIDIA card, and the driver is not loaded")
+				: explain_driver(status);
 		return;
 	}
 	reading->driver = DRIVER_WORKING;

@@ -10,6 +10,9 @@
 #define FIRST_CUDA_FOR_TURING_ONLY 13000
 #define TURING 75
 
+static const char no_gpu_cure[] =
+	"On a cluster's login node, send jobs on with --on CLUSTER. In a container, start it with GPU access (docker --gpus all, apptainer --nv). Jobs with --cpu need neither.";
+
 static bool has_driver(const struct portrait *portrait)
 {
 	return portrait->reading.driver == DRIVER_WORKING;
@@ -18,6 +21,8 @@ static bool has_driver(const struct portrait *portrait)
 static const char *driver_cure(const struct portrait *portrait)
 {
 	const char *fault = portrait->reading.fault;
+	if (portrait->reading.cardless)
+		return no_gpu_cure;
 	vector_each (card, &portrait->pci)
 		if (text_equal(card->driver, "nouveau"))
 			return "The nouveau driver, which has no CUDA, holds the GPU. The administrator must replace it with NVIDIA's.";
@@ -37,10 +42,8 @@ static void check_driver(const struct portrait *portrait, struct findings *findi
 	const struct reading *reading = &portrait->reading;
 	const char *module = portrait->module_version;
 	if (reading->driver == DRIVER_NO_GPU)
-		findings_add(
-			findings, "driver", VERDICT_FAILURE,
-			"On a cluster's login node, send jobs on with --on CLUSTER. In a container, start it with GPU access (docker --gpus all, apptainer --nv). Jobs with --cpu need neither.",
-			"this machine has no NVIDIA GPU and no driver");
+		findings_add(findings, "driver", VERDICT_FAILURE, no_gpu_cure,
+		             "this machine has no NVIDIA GPU and no driver");
 	else if (reading->driver == DRIVER_BROKEN)
 		findings_add(findings, "driver", VERDICT_FAILURE, driver_cure(portrait), "%s%s%s",
 		             reading->fault, module ? "; the kernel has loaded version " : "",

@@ -171,7 +171,7 @@ static bool is_possible(struct picker *picker, struct error *err)
 {
 	struct error ignored;
 	settings_load(&picker->settings, &ignored);
-	if (picker->reading.driver == DRIVER_NO_GPU)
+	if (picker->reading.driver == DRIVER_NO_GPU || picker->reading.cardless)
 		return failure(err, "this machine has no NVIDIA GPU to pick");
 	return request_is_feasible(picker->terms.request, &picker->reading, &picker->settings, err);
 }

@@ -20,7 +20,7 @@ DEFINE_SCHEMA(gpu_reading, FIELD(gpu_reading, index), FIELD(gpu_reading, uuid),
               FIELD_LIST(gpu_reading, successors, gpu_process));
 
 DEFINE_SCHEMA(reading, FIELD_ENUM(reading, driver, driver_words), FIELD(reading, fault),
-              FIELD(reading, starting), FIELD(reading, driver_version),
+              FIELD(reading, starting), FIELD(reading, cardless), FIELD(reading, driver_version),
               FIELD_UNKNOWN(reading, cuda_version), FIELD_LIST(reading, gpus, gpu_reading));
 
 bool reading_numbering_is_doubtful(const struct reading *reading)

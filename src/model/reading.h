@@ -62,6 +62,7 @@ struct reading {
 	enum driver_state driver;
 	char *fault;   /* For DRIVER_BROKEN. */
 	bool starting; /* The driver has not answered yet, but is only slow so far. */
+	bool cardless; /* It is installed but not loaded, and no card shows: as on a login node. */
 	char *driver_version;
 	int cuda_version; /* The newest that the driver supports: 12040 for 12.4. */
 	VECTOR(struct gpu_reading) gpus;

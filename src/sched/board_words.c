@@ -324,8 +324,13 @@ static enum reason find_reason(const struct ask *ask)
 void ask_explain(const struct ask *ask, struct placement *placement)
 {
 	if (ask->board->slots.count == 0) {
+		const struct reading *reading = ask->board->scene.reading;
 		placement->reason = REASON_DRIVER;
-		placement->detail = driver_problem(ask->board->scene.reading);
+		placement->detail = driver_problem(reading);
+		if (reading->cardless)
+			replace_text(&placement->detail,
+			             xasprintf("%s; add it with --on CLUSTER, or with --cpu",
+			                       placement->detail));
 	} else if ((placement->detail = explain_limit(ask))) {
 		placement->reason = REASON_LIMIT;
 	} else {

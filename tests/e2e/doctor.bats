@@ -41,6 +41,8 @@ tensorflow_warns() {
 	finds failure driver 'mismatch.*535.54.03.*reboot'
 	rm -r "${GSLOT_SYSROOT:?}/sys"
 	standin-gpu driver error 9
+	finds failure driver 'no NVIDIA card.*--on CLUSTER'
+	add_card 0000:3b:00.0
 	finds failure driver 'not loaded.*administrator'
 	add_card 0000:3b:00.0 nouveau
 	finds failure driver nouveau

@@ -87,6 +87,18 @@ hold_gpu() {
 	eventually prints 'needs 9 GPUs, but this machine has 4' job_field 1 detail
 }
 
+@test "with the driver's library but no card, a job says where it could run, and pick gives up" {
+	export GSLOT_SYSROOT=$PWD/root
+	standin-gpu driver error 9
+	gslot add true
+	eventually prints true job_field 1 'detail // "" | test("no NVIDIA card.*--on CLUSTER.*--cpu")'
+	run -1 gslot pick
+	mkdir -p root/dev
+	touch root/dev/nvidiactl
+	eventually prints 'the NVIDIA driver is not loaded' job_field 1 detail
+	run -124 gslot pick --max-wait 0
+}
+
 @test "a request that can never be met is refused, with nothing queued" {
 	run -2 gslot add -g 5 true
 	run -2 gslot add --gpu-ids 7 true
