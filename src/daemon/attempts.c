@@ -172,6 +172,14 @@ static enum progress replace_supervisor(struct daemon *daemon, struct active *ac
 	return GOES_ON;
 }
 
+/* So that `show` can tell before the attempt has ended. */
+static void note_checkout(struct result *known, const struct result *told)
+{
+	replace_text(&known->git_commit, xstrdup(told->git_commit));
+	known->git_dirty = told->git_dirty;
+	known->git_unchecked = told->git_unchecked;
+}
+
 static enum progress check(struct daemon *daemon, struct active *active, struct error *err)
 {
 	const struct job *job = &active->job;
@@ -185,6 +193,7 @@ static enum progress check(struct daemon *daemon, struct active *active, struct 
 	if (!journal_read(job->id, job->last.number, &journal, err))
 		return STUCK;
 	attempts_add_holders(active, &journal.processes);
+	note_checkout(&active->job.last.result, &journal.result);
 
 	if (journal.ended)
 		return finish(daemon, active, &journal.result, err);

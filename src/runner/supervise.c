@@ -109,11 +109,25 @@ static int begin_journal(const struct supervision *supervision, const struct lau
 	return fd;
 }
 
-static void watch(const struct supervision *supervision, const struct launch *launch,
-                  struct tree *tree, struct result *result)
+struct chronicle {
+	const struct supervision *supervision;
+	struct journal *journal;
+	int fd;
+};
+
+static void record_news(void *data)
 {
-	struct watch_post post = { launch, supervision->signals, supervision->attended };
-	watch_job(&post, tree, result);
+	const struct chronicle *chronicle = data;
+	if (journal_append(chronicle->fd, chronicle->journal))
+		tell_daemon(chronicle->supervision);
+}
+
+static void watch(struct chronicle *chronicle, const struct launch *launch, struct tree *tree)
+{
+	const struct supervision *supervision = chronicle->supervision;
+	struct watch_post post = { launch, supervision->signals, supervision->attended, record_news,
+		                   chronicle };
+	watch_job(&post, tree, &chronicle->journal->result);
 }
 
 static void run(const struct supervision *supervision, const struct launch *launch, int fd,
@@ -127,9 +141,9 @@ static void run(const struct supervision *supervision, const struct launch *laun
 	vector_push(&journal->processes, tree.leader);
 	result->git_commit = checkout_commit(launch->context.cwd);
 	result->git_unchecked = result->git_commit != NULL;
-	if (journal_append(fd, journal))
-		tell_daemon(supervision);
-	watch(supervision, launch, &tree, result);
+	struct chronicle chronicle = { supervision, journal, fd };
+	record_news(&chronicle);
+	watch(&chronicle, launch, &tree);
 }
 
 bool supervise(const struct supervision *supervision, const struct launch *launch,
@@ -159,7 +173,7 @@ void supervise_orphans(const struct supervision *supervision, const struct launc
 	CLEANUP(tree_free) struct tree tree = { .marker = job_env_marker(launch) };
 	if (journal.processes.count > 0)
 		tree.leader = journal.processes.items[0];
-	watch(supervision, launch, &tree, &journal.result);
+	watch(&(struct chronicle){ supervision, &journal, -1 }, launch, &tree);
 
 	cleanup_close int fd = journal_open(launch->job, launch->attempt, false, &err);
 	if (fd >= 0)

@@ -212,11 +212,14 @@ static void kill_all(struct watcher *watcher)
 
 /* What happens, turned into triggers. */
 
-static void hear_from_git(struct watcher *watcher, bool reaped)
+/* `status` is git's, or UNKNOWN if it has not been reaped. */
+static void hear_from_git(struct watcher *watcher, int status)
 {
-	if (checkout_probe_stop(&watcher->git, reaped)) {
-		watcher->result->git_dirty = true;
-		watcher->result->git_unchecked = false;
+	struct result *result = watcher->result;
+	result->git_dirty |= checkout_probe_stop(&watcher->git, status != UNKNOWN);
+	if (result->git_unchecked && (result->git_dirty || status == 0)) {
+		result->git_unchecked = false;
+		watcher->post.on_news(watcher->post.data);
 	}
 }
 
@@ -229,9 +232,7 @@ static void reap(struct watcher *watcher)
 			watcher->outcome.status = status;
 			leader_ended = true;
 		} else if (pid == watcher->git.pid) {
-			if (status == 0)
-				watcher->result->git_unchecked = false;
-			hear_from_git(watcher, true);
+			hear_from_git(watcher, status);
 			watcher->git.pid = watcher->tree->helper = 0;
 		}
 	}
@@ -367,10 +368,10 @@ void watch_job(const struct watch_post *post, struct tree *tree, struct result *
 			                   { watcher.git.output, POLLIN } };
 		poll(inputs, COUNT_OF(inputs), clock_poll_timeout(deadline));
 		if (inputs[1].revents)
-			hear_from_git(&watcher, false);
+			hear_from_git(&watcher, UNKNOWN);
 		if (inputs[0].revents)
 			take_signals(&watcher);
 	}
-	hear_from_git(&watcher, false);
+	hear_from_git(&watcher, UNKNOWN);
 	outcome_judge(&watcher.outcome, post->launch, result);
 }

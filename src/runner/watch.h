@@ -8,6 +8,10 @@ struct watch_post {
 	const struct launch *launch;
 	int signals;   /* From signals_open(). */
 	bool attended; /* The job shares this process's terminal and group. */
+
+	/* Called when git has told whether the tree is dirty, and the result says so. */
+	void (*on_news)(void *data);
+	void *data;
 };
 
 /*

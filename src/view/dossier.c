@@ -342,16 +342,12 @@ static json_t *ids_json(const struct id_ranges *ranges)
 json_t *dossier_json(const struct job_report *report, const char *cause)
 {
 	const struct job *job = &report->job;
-	const struct result *result = &job->last.result;
 	json_t *json = public_job(job), *history = json_array();
 	vector_each (attempt, &report->attempts) {
 		cleanup_free char *log = attempt_log(job, attempt);
 		json_array_append_new(history, public_attempt(attempt, log));
 	}
-	json_put(json, "git_commit", json_text(result->git_commit));
-	json_put(json, "git_dirty",
-	         result->git_commit && !result->git_unchecked ? json_boolean(result->git_dirty)
-	                                                      : json_null());
+	public_put_checkout(json, &job->last.result);
 	json_put(json, "context",
 	         json_text(text_equal(report->passages, "") ? NULL : report->passages));
 	json_put(json, "after", ids_json(&report->after));

@@ -77,6 +77,14 @@ json_t *public_job(const struct job *job)
 	return json;
 }
 
+void public_put_checkout(json_t *json, const struct result *result)
+{
+	json_put(json, "git_commit", json_text(result->git_commit));
+	json_put(json, "git_dirty",
+	         result->git_commit && !result->git_unchecked ? json_boolean(result->git_dirty)
+	                                                      : json_null());
+}
+
 json_t *public_attempt(const struct attempt *attempt, const char *log)
 {
 	const struct result *result = &attempt->result;
@@ -92,10 +100,7 @@ json_t *public_attempt(const struct attempt *attempt, const char *log)
 	json_put(json, "signal", json_nonzero(result->signal));
 	json_put(json, "log", json_text(log));
 	json_put(json, "cluster_id", json_text(attempt->cluster_id));
-	json_put(json, "git_commit", json_text(result->git_commit));
-	json_put(json, "git_dirty",
-	         result->git_commit && !result->git_unchecked ? json_boolean(result->git_dirty)
-	                                                      : json_null());
+	public_put_checkout(json, result);
 	json_put(json, "started_at", json_time(attempt->started_at));
 	json_put(json, "ended_at", json_time(result->ended_at));
 	return json;

@@ -7,6 +7,9 @@
 
 json_t *public_job(const struct job *job);
 
+/* Adds git_commit and git_dirty. */
+void public_put_checkout(json_t *json, const struct result *result);
+
 /* `log` is where that attempt's output is now, or NULL. */
 json_t *public_attempt(const struct attempt *attempt, const char *log);
 

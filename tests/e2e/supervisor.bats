@@ -253,6 +253,11 @@ supervisor_of() {
 	[[ $(gslot show --json "$id") =~ \"git_dirty\":\ *true ]]
 	[[ $(cksum <../.git/index) == "$index" ]]
 
+	id=$(gslot add sleep 999)
+	eventually prints "$commit true" job_field "$id" 'git_commit + " \(.git_dirty)"'
+	gslot daemon stop
+	prints "$commit" job_field "$id" 'history[0].git_commit'
+
 	printf '#!/bin/sh\nexec sleep 999\n' >../bin/git
 	finish succeeded sleep 0.1
 	[[ $(gslot show --json "$id") == *"$commit"* && $(gslot show --json "$id") =~ \"git_dirty\":\ *null ]]
