@@ -23,6 +23,9 @@
  */
 #define EXEC_TIME (1 * SECONDS)
 
+/* Helpers such as Python's resource tracker outlive their program by a moment. */
+#define NOTICE_DELAY (1 * SECONDS)
+
 #define ORPHAN_INTERVAL 100
 #define LONGEST_KILL_INTERVAL (5 * SECONDS)
 
@@ -56,6 +59,7 @@ enum timer {
 	TIMER_TIME_LIMIT,
 	TIMER_SILENCE,
 	TIMER_ORPHANS,
+	TIMER_NOTICE,
 	TIMERS,
 };
 
@@ -128,8 +132,7 @@ static void linger(struct watcher *watcher)
 		return;
 	}
 	if (watcher->post.attended)
-		job_log_note(STDERR_FILENO,
-		             "waiting for the processes that it left behind; Ctrl-C stops them");
+		set_timer(watcher, TIMER_NOTICE, NOTICE_DELAY);
 	leftovers_reset(&watcher->leftovers, watcher->tree);
 	enter(watcher, LINGERING, leftovers_interval(watcher->post.launch));
 }
@@ -328,6 +331,9 @@ static void take_timers(struct watcher *watcher)
 		fire(watcher, OUT_OF_TIME);
 	if (is_due(watcher, TIMER_SILENCE))
 		check_silence(watcher);
+	if (is_due(watcher, TIMER_NOTICE) && watcher->phase == LINGERING)
+		job_log_note(STDERR_FILENO,
+		             "waiting for the processes that it left behind; Ctrl-C stops them");
 }
 
 static void begin(struct watcher *watcher)

@@ -171,6 +171,11 @@ is_stopped() {
 	eventually shows '^read back'
 }
 
+@test "a helper that ends with its command is not worth a word" {
+	run -0 gslot run bash -c 'exec 4> >(read -r; exec sleep 0.02)'
+	[[ $output != *"left behind"* ]]
+}
+
 @test "Ctrl-C stops what a command left behind, and a closed terminal frees the GPU" {
 	open_terminal
 	type_line "gslot run sh -c 'setsid sleep 999 & echo \$! >pid'"
