@@ -1,8 +1,10 @@
 #include "host/picker.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "claims/registry.h"
 #include "gpu/sampler.h"
+#include "gpu/tenants.h"
 #include "model/settings_file.h"
 #include "sched/feasible.h"
 
@@ -28,6 +30,8 @@ struct picker {
 	struct ledger own;
 	struct ledgers others;
 	struct machine machine;
+	struct tenant self;
+	struct grants inherited; /* Of the job that this process is part of. */
 };
 
 struct picker *picker_new(const struct pick_terms *terms)
@@ -43,6 +47,7 @@ struct picker *picker_new(const struct pick_terms *terms)
 		.history = history_new(),
 		.own = { .uid = geteuid(), .queue = queue },
 	};
+	tenant_look_up(self.pid, &picker->self);
 	return picker;
 }
 
@@ -66,6 +71,8 @@ void picker_free(struct picker *picker)
 	ledger_clear(&picker->own);
 	ledgers_free(&picker->others);
 	machine_clear(&picker->machine);
+	tenant_clear(&picker->self);
+	grants_free(&picker->inherited);
 	free(picker);
 }
 
@@ -128,6 +135,7 @@ static struct scene place(struct picker *picker, struct placement *placement)
 	history_observe(picker->history, &scene);
 	struct board *board = board_survey(&scene);
 	board_describe(board, &picker->machine);
+	board_inherited(board, &picker->self.process, &picker->inherited);
 	board_place(board, picker->terms.request, placement);
 	picker->next_try_at = MIN(board_next_change(board), scene.now + picker->settings.poll);
 	board_free(board);
@@ -176,6 +184,21 @@ static bool is_possible(struct picker *picker, struct error *err)
 	return request_is_feasible(picker->terms.request, &picker->reading, &picker->settings, err);
 }
 
+/* Jobs that each held a GPU and waited for another would wait for ever. */
+static bool pick_inherited(struct picker *picker, struct placement *placement, struct error *err)
+{
+	int wanted = picker->terms.request->gpu_count, held = (int)picker->inherited.count;
+	if (wanted > held)
+		return refuse(
+			err,
+			"this is part of a job that holds %d GPU%s; to pick %d, give the job -g %d",
+			held, text_plural(held), wanted, wanted);
+	placement_clear(placement);
+	for (int i = 0; i < (wanted == GPUS_ALL ? held : wanted); i++)
+		vector_push(&placement->gpus, grant_copy(&picker->inherited.items[i]));
+	return true;
+}
+
 enum pick_state picker_try(struct picker *picker, struct placement *placement, struct error *err)
 {
 	if (!await_change(picker))
@@ -184,6 +207,8 @@ enum pick_state picker_try(struct picker *picker, struct placement *placement, s
 		if (!is_possible(picker, err))
 			return PICK_FAILED;
 		struct scene scene = place(picker, placement);
+		if (picker->inherited.count > 0)
+			return pick_inherited(picker, placement, err) ? PICK_MADE : PICK_FAILED;
 		if (placement->gpus.count == 0)
 			return go_on_waiting(picker, placement->reason, err);
 		if (picker->terms.lease > 0 && !take_lease(picker, &placement->gpus, &scene, err))

@@ -27,7 +27,8 @@ void picker_free(struct picker *picker);
 
 /*
  * Waits until something may have changed, and tries once. Replaces `placement`. It fails on a
- * machine with no GPU, and refuses a request that can never be met.
+ * machine with no GPU, and refuses a request that can never be met. Inside a job that holds GPUs,
+ * it picks among those at once, and leases nothing.
  */
 enum pick_state picker_try(struct picker *picker, struct placement *placement, struct error *err);
 

@@ -73,6 +73,13 @@ DECLARE_RECORD(usage);
 void board_usage(const struct board *board, int64_t job, struct process_id supervisor,
                  struct usage *usage);
 
+/*
+ * Adds the GPUs that are claimed for a job which this process, given by its lineage, is part of.
+ * Those with the most free memory come first.
+ */
+void board_inherited(const struct board *board, const struct gpu_process *process,
+                     struct grants *gpus);
+
 /* A conflict_test for registry_take(). `scene` is a struct scene, for its reading and settings. */
 bool board_conflicts(const struct claim *intent, const struct ledger *own,
                      const struct ledgers *others, void *scene);

@@ -118,6 +118,16 @@ static bool spend(const struct ask *ask, const struct slot *slot, struct allowan
 	return true;
 }
 
+struct grant slot_grant(const struct slot *slot, int64_t mem_mib)
+{
+	return (struct grant){
+		.index = slot->gpu->index,
+		.uuid = xstrdup(slot->gpu->uuid),
+		.mem_mib = mem_mib,
+		.usable_mib = slot->gpu->usable_mib,
+	};
+}
+
 bool ask_choose(const struct ask *ask, struct grants *gpus)
 {
 	cleanup_vector struct candidates open = { 0 }, chosen = { 0 };
@@ -136,13 +146,9 @@ bool ask_choose(const struct ask *ask, struct grants *gpus)
 
 	vector_sort(&chosen, compare_candidates);
 	vector_each (candidate, &chosen) {
-		const struct gpu_reading *gpu = candidate->slot->gpu;
-		*vector_add(gpus) = (struct grant){
-			.index = gpu->index,
-			.uuid = xstrdup(gpu->uuid),
-			.mem_mib = request_memory_mib(ask->request, gpu->usable_mib),
-			.usable_mib = gpu->usable_mib,
-		};
+		const struct slot *slot = candidate->slot;
+		vector_push(gpus, slot_grant(slot, request_memory_mib(ask->request,
+		                                                      slot->gpu->usable_mib)));
 	}
 	return true;
 }

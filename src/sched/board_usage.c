@@ -76,3 +76,35 @@ void board_usage(const struct board *board, int64_t job, struct process_id super
 			usage->mem_mib = MAX(usage->mem_mib, mem_mib);
 	}
 }
+
+struct slot_refs {
+	VECTOR(const struct slot *);
+};
+
+static int compare_roomier_first(const void *left, const void *right)
+{
+	const struct slot *a = *(const struct slot *const *)left,
+			  *b = *(const struct slot *const *)right;
+	return a->free_mib != b->free_mib ? compare_numbers(b->free_mib, a->free_mib)
+	                                  : compare_numbers(a->gpu->index, b->gpu->index);
+}
+
+static bool is_held_for(const struct slot *slot, const struct gpu_process *process)
+{
+	vector_each (tenant, &slot->tenants)
+		if (process_descent(process, &tenant->holders) != UNKNOWN)
+			return true;
+	return false;
+}
+
+void board_inherited(const struct board *board, const struct gpu_process *process,
+                     struct grants *gpus)
+{
+	cleanup_vector struct slot_refs held = { 0 };
+	vector_each (slot, &board->slots)
+		if (is_held_for(slot, process))
+			vector_push(&held, slot);
+	vector_sort(&held, compare_roomier_first);
+	vector_each (slot, &held)
+		vector_push(gpus, slot_grant(*slot, UNKNOWN));
+}

@@ -150,6 +150,8 @@ int ask_gpu_count(const struct ask *ask);
 /* How many slots have that obstacle. */
 int ask_count(const struct ask *ask, enum obstacle obstacle);
 
+struct grant slot_grant(const struct slot *slot, int64_t mem_mib);
+
 /* Fills `gpus`, which is empty, if all of the request can be met. */
 bool ask_choose(const struct ask *ask, struct grants *gpus);
 

@@ -90,6 +90,14 @@ ledgers() {
 	[ "$status $(<choice) $(ledgers)" = "143 false 1" ]
 }
 
+@test "inside a job it picks among the job's GPUs, rather than wait for them or stray" {
+	gslot add -g 2 --gpu-ids 1,2 -c 'standin-gpu add-process 1 $$ 500; gslot pick; gslot pick -g all; gslot pick -g 3'
+	run -1 gslot wait
+	prints $'2\n2,1\ngslot: this is part of a job that holds 2 GPUs; to pick 3, give the job -g 3' gslot log 1
+	prints 3 gslot run --gpu-ids 3 gslot pick
+	prints 0 gslot run --cpu gslot pick
+}
+
 @test "with no GPU at all it says so" {
 	use_no_gpus
 	run -1 gslot pick
