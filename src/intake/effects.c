@@ -204,11 +204,49 @@ static const char *activate(const struct simple *simple, struct scope *scope)
 	return path && !fs_exists(path) ? operand : NULL;
 }
 
+/* : ${NAME:=DEFAULT} */
+static void assign_defaults(const struct simple *simple, struct scope *scope)
+{
+	struct excerpt excerpt = excerpt_of(simple->tree, simple->node, simple->node);
+	for (const struct mark *mark = excerpt.first_mark; mark != excerpt.end_mark; mark++) {
+		if (mark->kind != MARK_PARAMETER)
+			continue;
+		const char *rest = span_end(mark->name);
+		if (rest == span_end(mark->span) || rest[*rest == ':'] != '=')
+			continue;
+		cleanup_buffer struct buffer value = { 0 };
+		if (simple->is_certain && expand_text(scope, mark->span, &value))
+			scope_set(scope, mark->name, buffer_text(&value));
+		else
+			scope_assign(scope, mark->name, NULL, digest_of(simple, scope));
+	}
+}
+
+/* The words are followed only in the usual form, `set -- WORD...`. */
+static void set_arguments(const struct simple *simple, struct scope *scope)
+{
+	const struct strings *argv = &simple->argv;
+	if (argv->count < 2 || (strchr("-+", *argv->items[1]) && !strings_contain(argv, "--")))
+		return;
+	size_t first = 1 + text_equal(argv->items[1], "--");
+	bool known = simple->is_exact && simple->is_certain && first == 2;
+	struct strings words = { { argv->items + first, argv->count - first } };
+	vector_each (word, &words)
+		known = known && !strpbrk(*word, "*?[{");
+	scope_set_arguments(scope, known ? &words : NULL, digest_of(simple, scope));
+}
+
 static void apply_setting(const struct simple *simple, struct scope *scope)
 {
 	const char *program = simple->argv.count ? simple->argv.items[0] : NULL;
 	if (!program || word_among(program, "export declare typeset readonly local"))
 		declare(simple, scope, text_equal(program, "export"));
+	else if (text_equal(program, "set"))
+		set_arguments(simple, scope);
+	else if (text_equal(program, ":"))
+		assign_defaults(simple, scope);
+	else if (text_equal(program, "printf") && simple->argv.count > 2)
+		scope_assign(scope, span_of(simple->argv.items[2]), NULL, digest_of(simple, scope));
 	for (size_t i = 1; i < simple->argv.count; i++) {
 		struct span word = span_of(simple->argv.items[i]);
 		struct span name = { word.text, name_length(word.text) };
@@ -217,8 +255,6 @@ static void apply_setting(const struct simple *simple, struct scope *scope)
 			effects_apply_arithmetic(scope, word, simple->is_certain);
 		else if (text_equal(program, "unset") && name.length)
 			scope_assign(scope, name, known ? &(struct strings){ 0 } : NULL, 0);
-		else if (text_equal(program, "set") && span_is(word, "--"))
-			scope_set_arguments(scope, NULL);
 	}
 }
 
@@ -236,7 +272,7 @@ const char *effects_apply(const struct simple *simple, struct scope *scope)
 		apply_setting(simple, scope);
 	} else if (role == ROLE_CONTROL || text_equal(program, "eval")) {
 		scope->opaque = true;
-		scope_set_arguments(scope, NULL);
+		scope_set_arguments(scope, NULL, 0);
 		vector_each (word, &simple->argv) /* read NAME */
 			if (name_length(*word) == strlen(*word))
 				scope_set(scope, span_of(*word), NULL);
@@ -254,7 +290,7 @@ void effects_forget(struct scope *scope, const struct syntax *tree, const struct
 		else if (span_is(token->span, "let"))
 			effects_apply_arithmetic(scope, token[1].span, false);
 		else if (span_is(token->span, "shift"))
-			scope_set_arguments(scope, NULL);
+			scope_set_arguments(scope, NULL, 0);
 	}
 	struct excerpt excerpt = excerpt_of(tree, loop, loop);
 	for (const struct mark *mark = excerpt.first_mark; mark != excerpt.end_mark; mark++)

@@ -154,7 +154,7 @@ static bool add_modified(struct expander *expander, const char *value, struct sp
 	if (*modifier.text == '#' || *modifier.text == '%')
 		return add_trimmed(expander, value ? value : "", modifier, quoted);
 	bool colon = *modifier.text == ':';
-	if (modifier.text[colon] != '-')
+	if (modifier.text[colon] != '-' && modifier.text[colon] != '=')
 		return false;
 	if (value && (*value || !colon))
 		return add_value(expander, value, quoted);
@@ -190,7 +190,8 @@ static bool expand_parameter(struct expander *expander, struct span inside, bool
 	struct span rest = span_between(span_end(name), span_end(inside));
 	const struct variable *variable = scope_read(expander->scope, name);
 	/* ${SEEDS:-1 2 3} is the user's own knob, which no activation sets. */
-	bool is_knob = span_holds(rest, ":-") && !variable->unknown && !expander->scope->opaque;
+	bool is_knob = (span_holds(rest, ":-") || span_holds(rest, ":=")) && !variable->unknown &&
+	               !expander->scope->opaque;
 	if (!name.length || !(is_knob || scope_knows(expander->scope, variable)))
 		return false;
 	if (span_among(rest, "[@] [*]"))

@@ -65,6 +65,11 @@ void inspect_words(struct intake *intake, const struct strings *argv, int line, 
 	needs->device_count = MAX(needs->device_count, program_highest_device(argv) + 1);
 	if (program_is_launcher(argv))
 		inspect_launcher(intake, argv, line, needs);
+	const char *program = argv->items[program_index(argv)];
+	if (word_among(program, "tmux screen"))
+		warning(intake, line,
+		        "what %s starts may run outside the job, on any GPU; queue the command itself",
+		        program);
 
 	size_t code = argv->count > 1 && text_equal(argv->items[0], "eval")
 	                      ? 1
@@ -138,7 +143,9 @@ void inspect_program(struct intake *intake, struct scope *scope, const struct st
 	for (size_t i = 1; i < index; i++)
 		if (*argv->items[i] == '-' || text_starts(argv->items[i], "PATH="))
 			program = argv->items[0];
-	if (!strpbrk(program, "$`*?{~") && !text_equal(program, "exec"))
+	if (text_equal(program, "$"))
+		problem(intake, line, "this starts with a prompt's $; remove it");
+	else if (!strpbrk(program, "$`*?{~") && !text_equal(program, "exec"))
 		inspect_name(intake, scope, program, line, hint);
 	if (intake->remarks.problems == problems)
 		inspect_script(intake, scope, program_script(argv), line);

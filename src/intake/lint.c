@@ -32,7 +32,8 @@ static void lint_parameter(struct intake *intake, struct scope *scope, const str
 	bool is_unset =
 		scope_knows(scope, variable) && !variable->values.count && !variable->assigned_at;
 	bool is_argument = isdigit((unsigned char)*mark->name.text) && *mark->name.text != '0';
-	if (is_argument && is_bare && !variable->assigned_at)
+	bool is_needed = is_bare || rest[*rest == ':'] == '?';
+	if (is_argument && is_needed && !variable->assigned_at)
 		problem(intake, mark->line,
 		        "this uses $%.*s, but there are no arguments; submit a file with --script FILE ARG...",
 		        SPAN_ARGS(mark->name));
@@ -41,7 +42,7 @@ static void lint_parameter(struct intake *intake, struct scope *scope, const str
 		problem(intake, mark->line,
 		        "the shell, not the program, would expand %.*s; put the argument in single quotes",
 		        SPAN_ARGS(mark->span));
-	else if (is_bare && is_unset &&
+	else if (is_needed && is_unset &&
 	         !intake->options->spec.destination.cluster) /* It sets its own. */
 		warning(intake, mark->line, "%.*s is not set, or not exported, and will be empty",
 		        SPAN_ARGS(mark->name));

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define CHORES "cat chmod cp echo git gunzip ln mv pip printf rm rsync sed tar touch unzip wget"
+
 /* The chains of one line, up to an &, a loop or a `wait`. */
 struct group {
 	VECTOR(struct member {
@@ -87,6 +89,20 @@ static void refuse_counting(struct intake *intake, const struct excerpt *excerpt
 			        "one job cannot change a variable for the next; count on a line of its own, as in i=$((i + 1))");
 }
 
+/* bash would finish `cp` or `rm` before it went on to the training that relies on it. */
+static void warn_of_chore(struct reader *reader, const struct needs *needs, int line)
+{
+	if (needs->has_script)
+		reader->stage_has_scripts = true;
+	else if (needs->name && word_among(needs->name, CHORES))
+		reader->chore_line = line;
+	if (!reader->chore_line || !reader->stage_has_scripts || reader->intake->options->chain)
+		return;
+	warning(reader->intake, reader->chore_line,
+	        "this is a job of its own, and the others do not wait for it; if they should, join them with && or put 'wait' between");
+	reader->chore_line = 0;
+}
+
 static void add_job(struct reader *reader, const struct excerpt *excerpt)
 {
 	struct intake *intake = reader->intake;
@@ -106,6 +122,7 @@ static void add_job(struct reader *reader, const struct excerpt *excerpt)
 	reader_flush(reader);
 
 	struct spec spec = survey_to_spec(&survey, &reader->devices);
+	warn_of_chore(reader, &survey.needs, spec.line);
 	spec.fingerprint = (int64_t)hash_bytes(HASH_START, parts, sizeof parts);
 	spec.passage = reader->passage;
 	spec.stage = reader->stage;
@@ -126,7 +143,8 @@ static void add_barrier(struct reader *reader, int line)
 	if (reader->intake->no_barriers || !reader->stage_has_jobs)
 		return;
 	reader->stage++;
-	reader->stage_has_jobs = false;
+	reader->stage_has_jobs = reader->stage_has_scripts = false;
+	reader->chore_line = 0;
 	reader->intake->has_earlier = true;
 	note(reader->intake, line,
 	     "later jobs wait for the earlier ones to end; --no-barriers ignores 'wait'");
@@ -181,6 +199,18 @@ static bool is_context(const struct syntax *tree, const struct member *member)
 	return !excerpt_reads(&excerpt, "?");
 }
 
+/* To keep it would make the last of a thousand `conda activate x && ...` lines repeat them all. */
+static void warn_of_lapse(struct reader *reader, const struct syntax *tree,
+                          const struct member *member)
+{
+	bool has_own = member->roles & (ROLE_SETTING | ROLE_ACTIVATION);
+	if (reader->lapsed_line && !has_own)
+		warning(reader->intake, reader->lapsed_line,
+		        "a setting or an activation before && holds for this job only; for the jobs below, give it a line of its own");
+	reader->lapsed_line =
+		has_own && !member->chain->background ? first_token(tree, member->chain)->line : 0;
+}
+
 /*
  * A line with work in it is one job, less what trails the work only to pause or to prepare later
  * lines. Its settings also hold for those lines, but a folder that it enters does not.
@@ -196,6 +226,7 @@ static void read_job_line(struct reader *reader, const struct syntax *tree,
 		last--;
 	struct excerpt excerpt = excerpt_of(tree, group->items->chain, last->chain);
 	add_job(reader, &excerpt);
+	warn_of_lapse(reader, tree, last);
 
 	bool has_moved = false;
 	vector_each (member, group) {

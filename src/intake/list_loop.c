@@ -68,6 +68,16 @@ static bool run_lap(struct loop *loop, const char *value)
 	return reader->intake->remarks.problems == problems;
 }
 
+static void warn_of_no_match(struct intake *intake, const struct token *word,
+                             const struct strings *values)
+{
+	bool is_quoted = strchr("'\"", span_end(word->span)[-1]);
+	if (!is_quoted && span_holds(word->span, "*") && values->count &&
+	    strchr(*vector_last(values), '*'))
+		warning(intake, word->line, "no file matches %s, so that is the value itself",
+		        *vector_last(values));
+}
+
 static bool find_values(struct loop *loop, struct strings *values)
 {
 	struct reader *reader = loop->reader;
@@ -85,8 +95,10 @@ static bool find_values(struct loop *loop, struct strings *values)
 	lint_node(reader->intake, &reader->scope, loop->tree, &words);
 	each_token (word, loop->tree, &words) {
 		bool too_many;
-		if (expand_fully(&reader->scope, word->span, values, &too_many))
+		if (expand_fully(&reader->scope, word->span, values, &too_many)) {
+			warn_of_no_match(reader->intake, word, values);
 			continue;
+		}
 		if (too_many)
 			collect_overflow(reader->intake, word->line);
 		else

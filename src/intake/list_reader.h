@@ -21,6 +21,9 @@ struct reader {
 	unsigned preludes; /* That the context holds for good. */
 	int stage;
 	bool stage_has_jobs;
+	int chore_line; /* In this stage, of a job such as cp or rm. */
+	bool stage_has_scripts;
+	int lapsed_line; /* Of a setting that && joins to a job, so that later jobs lack it. */
 	int64_t steps;   /* Taken inside loops. */
 	int broken_line; /* The one after a backslash that failed to continue. */
 	bool ended;      /* By `exit`. */

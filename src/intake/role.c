@@ -38,16 +38,30 @@ static bool is_activation(struct span program, const struct token *second)
 	return span_among(program, ACTIVATIONS);
 }
 
+static bool reads_background_pid(const struct syntax *tree, const struct node *simple)
+{
+	struct excerpt excerpt = excerpt_of(tree, simple, simple);
+	return excerpt_reads(&excerpt, "!");
+}
+
+/* No program, or `:`. That is `x=1` or `: ${x:=1}`, or else a block comment such as `: <<END`. */
+static enum role role_of_empty(const struct syntax *tree, const struct node *simple)
+{
+	if (writes_a_file(tree, simple))
+		return ROLE_WORK;
+	each_token (token, tree, simple)
+		if (token->kind == TOKEN_ASSIGNMENT ||
+		    (*token->span.text != '\'' && span_holds(token->span, "$")))
+			return reads_background_pid(tree, simple) ? ROLE_CHATTER : ROLE_SETTING;
+	return ROLE_CHATTER;
+}
+
 static enum role role_of_simple(const struct syntax *tree, const struct node *simple)
 {
 	const struct token *first = simple_word(tree, simple, 0);
 	const struct token *second = simple_word(tree, simple, 1);
-	if (!first) {
-		struct excerpt excerpt = excerpt_of(tree, simple, simple);
-		if (simple->redirected)
-			return ROLE_WORK;
-		return excerpt_reads(&excerpt, "!") ? ROLE_CHATTER : ROLE_SETTING;
-	}
+	if (!first || span_is(first->span, ":"))
+		return role_of_empty(tree, simple);
 	if (text_starts(first->span.text, "python")) /* Nearly always, so spare it the search. */
 		return ROLE_WORK;
 	static const struct {
@@ -57,7 +71,7 @@ static enum role role_of_simple(const struct syntax *tree, const struct node *si
 		{ ROLE_SETTING, SETTINGS },
 		{ ROLE_MOVE, MOVES },
 		{ ROLE_FOLDER, "mkdir" },
-		{ ROLE_TEST, "[ test true :" },
+		{ ROLE_TEST, "[ test true" },
 		{ ROLE_EXIT, "exit return" },
 		{ ROLE_BARRIER, "wait" },
 		{ ROLE_CONTROL, "break continue shift read getopts mapfile readarray" },
@@ -70,9 +84,14 @@ static enum role role_of_simple(const struct syntax *tree, const struct node *si
 		return ROLE_ACTIVATION;
 	if (span_is(program, "exec") && !second)
 		return ROLE_CONTROL;
+	if (span_is(program, "printf") && second && span_is(second->span, "-v"))
+		return ROLE_SETTING;
 	bool is_chatter = span_among(program, CHATTER) ||
 	                  (span_is(program, "tail") && has_word(tree, simple, "-f -F --follow"));
-	return is_chatter && !writes_a_file(tree, simple) ? ROLE_CHATTER : ROLE_WORK;
+	/* There is no pid to keep in `echo $! > train.pid`. */
+	return is_chatter && (!writes_a_file(tree, simple) || reads_background_pid(tree, simple))
+	               ? ROLE_CHATTER
+	               : ROLE_WORK;
 }
 
 bool arithmetic_assigns(struct span arithmetic)

@@ -38,6 +38,8 @@ static void clear_variable(void *variable)
 
 static bool is_set_at_run_time(const char *name)
 {
+	if (*name >= '1' && *name <= '9' && !name[1]) /* Unset, unless they are given. */
+		return false;
 	return !name_length(name) || text_starts(name, "BASH") || text_starts(name, "GSLOT_") ||
 	       word_among(name,
 	                  "CUDA_VISIBLE_DEVICES CUDA_DEVICE_ORDER MASTER_PORT PET_MASTER_PORT "
@@ -142,15 +144,18 @@ void scope_export(struct scope *scope, struct span name)
 	note_change(scope, name, variable);
 }
 
-void scope_set_arguments(struct scope *scope, const struct strings *arguments)
+void scope_set_arguments(struct scope *scope, const struct strings *arguments, uint64_t digest)
 {
 	static const char names[] = "123456789";
 	for (size_t i = 0; names[i]; i++) {
 		struct strings values = { 0 };
 		if (arguments && i < arguments->count)
 			strings_add(&values, arguments->items[i]);
-		scope_assign(scope, (struct span){ names + i, 1 }, arguments ? &values : NULL, 0);
+		scope_assign(scope, (struct span){ names + i, 1 }, arguments ? &values : NULL,
+		             digest);
 	}
+	scope_assign(scope, span_of("@"), NULL, digest);
+	scope_assign(scope, span_of("*"), NULL, digest);
 }
 
 uint64_t scope_digest(struct scope *scope, const struct excerpt *excerpt)

@@ -58,8 +58,8 @@ void scope_set(struct scope *scope, struct span name, const char *value);
 
 void scope_export(struct scope *scope, struct span name);
 
-/* Gives $1 to $9 these values; with NULL they are unknown. */
-void scope_set_arguments(struct scope *scope, const struct strings *arguments);
+/* Gives $1 to $9 these values; with NULL they are unknown. `digest` says how they are computed. */
+void scope_set_arguments(struct scope *scope, const struct strings *arguments, uint64_t digest);
 
 /* Reads every variable that the excerpt mentions, and digests its words and their values. */
 uint64_t scope_digest(struct scope *scope, const struct excerpt *excerpt);

@@ -205,7 +205,7 @@ static void edit_shell_script(struct script *script, const struct strings *argum
 		return;
 	}
 	cleanup_scope struct scope scope = scope_outermost(&intake->context->env, script->folder);
-	scope_set_arguments(&scope, arguments);
+	scope_set_arguments(&scope, arguments, 0);
 	scope.activated =
 		script->directives.dialect != DIALECT_NONE; /* It has variables of its own. */
 	cleanup_survey struct survey survey = {

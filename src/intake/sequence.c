@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define LARGEST INT64_C(100000000000000000)
+#define LARGEST_FORMATTED 999999 /* Above it, %g turns to exponents. */
 #define MOST_DIGITS 17
 #define MOST_DECIMALS 8
 
@@ -69,11 +70,21 @@ static bool read_scaled(const char *text, int decimals, int64_t *value)
 	return fits;
 }
 
+/* The width that a format such as %03g pads to, or 0. */
+static int width_of(const char *format)
+{
+	bool is_simple = text_starts(format, "%0") && isdigit((unsigned char)format[2]) &&
+	                 text_equal(format + 3, "g");
+	return is_simple ? format[2] - '0' : 0;
+}
+
 bool sequence_from_seq(char *const *arguments, size_t count, struct sequence *sequence)
 {
 	bool padded = count > 0 && text_equal(*arguments, "-w");
-	arguments += padded;
-	count -= padded;
+	int width = count > 1 && text_equal(*arguments, "-f") ? width_of(arguments[1]) : 0;
+	size_t options = width ? 2 : padded;
+	arguments += options;
+	count -= options;
 	if (count < 1 || count > 3)
 		return false;
 	const char *from = count > 1 ? arguments[0] : "1", *by = count > 2 ? arguments[1] : "1",
@@ -81,11 +92,13 @@ bool sequence_from_seq(char *const *arguments, size_t count, struct sequence *se
 	int shown = MAX(decimals_of(from), decimals_of(by)), places = MAX(shown, decimals_of(to));
 	int64_t first, step, last;
 	if (!read_scaled(from, places, &first) || !read_scaled(by, places, &step) ||
-	    !read_scaled(to, places, &last) || step == 0 || (padded && places))
+	    !read_scaled(to, places, &last) || step == 0 || (options && places) ||
+	    (width && MAX(imaxabs(first), imaxabs(last)) > LARGEST_FORMATTED))
 		return false;
 	bool is_empty = step > 0 ? last < first : last > first;
 	*sequence = (struct sequence){ .count = is_empty ? 0 : (last - first) / step + 1,
-		                       .decimals = shown };
+		                       .decimals = shown,
+		                       .width = width };
 	if (padded)
 		sequence->width = (int)MAX(strnlen(from, MOST_DIGITS), strnlen(to, MOST_DIGITS));
 	return read_scaled(from, shown, &sequence->first) &&

@@ -13,7 +13,7 @@ struct sequence {
 /* Reads "1..5", "10..0..2" or "01..12". */
 bool sequence_from_range(const char *text, struct sequence *sequence);
 
-/* Reads the arguments of `seq [-w] [FIRST [STEP]] LAST`. */
+/* Reads the arguments of `seq [-w | -f %0Ng] [FIRST [STEP]] LAST`. */
 bool sequence_from_seq(char *const *arguments, size_t count, struct sequence *sequence);
 
 struct label sequence_at(const struct sequence *sequence, int64_t index);

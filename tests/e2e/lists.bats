@@ -183,3 +183,46 @@ refused_lightly() {
 	yes cat | head -n 100001 >long
 	refused_lightly 'long:100001: ' -f long
 }
+
+@test "defaults, printf -v and set -- are context, and block comments are no jobs" {
+	cat >list <<-'EOF'
+		GPUS=${1:-0,1}
+		: "${SEEDS:=$(seq -f %02g 2)}"
+		: <<'END'
+		touch old
+		END
+		<<END
+		touch older
+		END
+		: 'touch oldest'
+		for seed in $SEEDS; do
+		  printf -v name 'n%s' $seed
+		  set -- $seed x
+		  CUDA_VISIBLE_DEVICES=$GPUS touch "$name.$1$2" &
+		  echo $! >pid
+		done
+	EOF
+	[[ $(planned '.gpu_count, .params.seed' -f list) == '2|01|2|02' ]]
+	gslot add -f list
+	gslot wait --timeout 5m
+	[[ -e n01.01x && -e n02.02x ]]
+	echo 'for row in "a 1" "b 2"; do set -- $row; echo $1 >$2; done' >rows
+	gslot add --hold -f rows
+	sed -i 's/"a 1"/"c 3" &/' rows
+	[[ $(planned .params.row --only-new -f rows) == 'c 3' ]]
+	refused 'no arguments' -f - <<<'touch ${1:?name}'
+	refused "prompt's \$" -f - <<<'$ touch a'
+}
+
+@test "what a list does otherwise than its author may think is warned of" {
+	warns() {
+		run -0 gslot add --dry-run -f - "${@:3}" <<<"$2"
+		[[ $(grep -c warning <<<"$output") == 1 && $output == *"$1"* ]]
+	}
+	touch t.sh
+	warns 'line 1: this is a job of its own' $'cp t.sh u.sh\nsh t.sh\nwait\nrm u.sh'
+	warns 'line 2: a setting or an activation' $'export A=1 && sh t.sh\nexport A=2 && sh t.sh\nsh t.sh 3'
+	warns 'no file matches *.yaml' 'for f in *.sh *.yaml "*"; do sh t.sh "$f"; done'
+	ln -s "$(command -v sh)" screen
+	PATH=$PWD:$PATH warns 'outside the job' 'screen -dm sh t.sh'
+}
