@@ -1,5 +1,6 @@
 #include "base/fs.h"
 
+#include "base/env.h"
 #include "base/text.h"
 
 #include <dirent.h>
@@ -194,6 +195,12 @@ char *path_join(const char *folder, const char *path)
 	while (text_starts(path, "./"))
 		path += 1 + strspn(path + 1, "/");
 	return xasprintf("%s%s%s", folder, text_ends(folder, "/") ? "" : "/", path);
+}
+
+char *path_expand_home(const char *path)
+{
+	const char *home = text_starts(path, "~/") ? env_own("HOME") : NULL;
+	return home ? path_join(home, path + strlen("~/")) : xstrdup(path);
 }
 
 char *path_folder(const char *path)

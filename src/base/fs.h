@@ -56,5 +56,8 @@ char *fs_resolve(const char *path);
 /* `path` if it is absolute, else folder/path. */
 char *path_join(const char *folder, const char *path);
 
+/* A copy, with the home folder in place of the ~ of a leading ~/. */
+char *path_expand_home(const char *path);
+
 char *path_folder(const char *path);
 const char *path_name(const char *path);

@@ -87,10 +87,12 @@ static void add_context(struct printer *printer, const struct job *job)
 		vector_push(&chain, &intake->passages.items[at - 1]);
 	printer->passages_shown = MAX(printer->passages_shown, own->passage);
 	while (chain.count) {
+		cleanup_buffer struct buffer text = { 0 };
 		cleanup_strings struct strings lines = { 0 };
-		strings_split(&lines, chain.items[--chain.count]->text, "\n");
+		prelude_strip(chain.items[--chain.count]->text, &text);
+		strings_split(&lines, buffer_text(&text), "\n");
 		vector_each (line, &lines)
-			if (!prelude_is(*line) && !sets_param(*line, own))
+			if (!sets_param(*line, own))
 				line_add(&table_add_row(&printer->table)[COMMAND], STYLE_DIM,
 				         *line);
 	}

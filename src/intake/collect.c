@@ -3,6 +3,7 @@
 #include "base/fs.h"
 #include "base/text.h"
 #include "intake/limits.h"
+#include "intake/span.h"
 
 #include <string.h>
 
@@ -78,7 +79,16 @@ int collect_sighting(struct intake *intake, const char *kind, const char *key, i
 	return earlier;
 }
 
-static void set_log(const struct intake *intake, struct spec *spec)
+static void refuse_unknown_name(struct intake *intake, const char *at)
+{
+	size_t length = *at == '{' ? name_length(at + 1) : 0;
+	if (length && at[length + 1] == '}')
+		problem(intake, 0,
+		        "--log holds {%.*s}, which is not {id}, {name} or a parameter of every job; correct it",
+		        (int)length, at + 1);
+}
+
+static void set_log(struct intake *intake, struct spec *spec)
 {
 	const char *path = intake->options->log;
 	struct buffer part = { 0 };
@@ -95,6 +105,7 @@ static void set_log(const struct intake *intake, struct spec *spec)
 		} else if (text_starts(at, "{id}")) {
 			vector_push(&spec->log_parts, buffer_take(&part));
 		} else {
+			refuse_unknown_name(intake, at);
 			buffer_add_char(&part, *at++);
 			continue;
 		}

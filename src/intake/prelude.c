@@ -3,6 +3,9 @@
 #include "base/env.h"
 #include "base/fs.h"
 #include "base/text.h"
+#include "intake/span.h"
+
+#include <string.h>
 
 #define MODULE_FILES                                                                               \
 	"/etc/profile.d/modules.sh /etc/profile.d/lmod.sh /etc/profile.d/z00_lmod.sh "             \
@@ -45,12 +48,23 @@ void prelude_add(struct buffer *out, unsigned preludes, const char *path, const 
 	}
 }
 
-bool prelude_is(const char *line)
+static bool is_prelude(struct span line)
 {
 	for (size_t i = 0; i < COUNT_OF(preludes_texts); i++)
-		if (text_equal(line, preludes_texts[i].text))
+		if (span_is(line, preludes_texts[i].text))
 			return true;
-	return text_starts(line, PATH_VARIABLE "=");
+	return text_starts(line.text, PATH_VARIABLE "=");
+}
+
+void prelude_strip(const char *text, struct buffer *out)
+{
+	const char *end = strstr(text, PRELUDE_END);
+	for (const char *at = end ? end + strlen(PRELUDE_END) : text; *at; at = end) {
+		struct span line = span_between(at, strchrnul(at, '\n'));
+		end = span_end(line) + (*span_end(line) == '\n');
+		if (!is_prelude(line))
+			buffer_add_bytes(out, at, (size_t)(end - at));
+	}
 }
 
 bool prelude_finds_module(const struct strings *env)

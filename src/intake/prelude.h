@@ -17,14 +17,17 @@ enum prelude {
 #define PIPELINE_OPENER "{ "
 #define PIPELINE_CLOSER "; gslot_piped \"${PIPESTATUS[@]}\"; }"
 
+/* In a stored script, this parts what we put on the first line from what was there. */
+#define PRELUDE_END ": end of gslot_prelude; "
+
 #define GPUS_VARIABLE "gslot_gpus"
 #define PATH_VARIABLE "gslot_file"
 
 /* Adds a command of one line for each in the mask, followed by `ending`. */
 void prelude_add(struct buffer *out, unsigned preludes, const char *path, const char *ending);
 
-/* Whether a line of a job's text is one of those. */
-bool prelude_is(const char *line);
+/* Adds the lines of a list's context, or of a stored script, without any prelude. */
+void prelude_strip(const char *text, struct buffer *out);
 
 /* Whether PRELUDE_MODULE would find a `module` command here. */
 bool prelude_finds_module(const struct strings *env);

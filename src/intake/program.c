@@ -235,12 +235,14 @@ int program_highest_device(const struct strings *argv)
 
 size_t program_code_index(const struct strings *argv)
 {
-	size_t first = program_index(argv);
-	if (first >= argv->count || !word_among(path_name(argv->items[first]), SHELLS))
-		return 0;
-	for (size_t at = first + 1; at + 1 < argv->count && *argv->items[at] == '-'; at++)
-		if (argv->items[at][1] != '-' && strchr(argv->items[at], 'c'))
+	/* The shell may follow any other program, as in `conda run -n x bash -o pipefail -c`. */
+	bool has_shell = false;
+	for (size_t at = 0; at + 1 < argv->count && !is_script(argv->items[at]); at++) {
+		const char *word = argv->items[at];
+		if (has_shell && *word == '-' && word[1] != '-' && strchr(word, 'c'))
 			return at + 1;
+		has_shell = has_shell || word_among(path_name(word), SHELLS);
+	}
 	return 0;
 }
 

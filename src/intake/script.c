@@ -12,6 +12,11 @@
 
 #include <string.h>
 
+/* The dialects' variables that differ from job to job. */
+#define JOB_VARIABLES "SLURM_JOB_ID SLURM_JOBID PBS_JOBID"
+#define MEMBER_VARIABLES                                                                           \
+	"SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_ARRAY_TASK_COUNT PBS_ARRAYID PBS_ARRAY_INDEX"
+
 struct script {
 	struct intake *intake;
 	const char *text;
@@ -39,6 +44,9 @@ static void find_interpreter(struct script *script)
 			xstrndup(script->text + 2, strcspn(script->text + 2, "\n"));
 		strings_split(words, line, " \t");
 	}
+	if (words->count == 0 && script->intake->path && text_ends(script->intake->path, ".py"))
+		problem(script->intake, 1,
+		        "without a #! line, bash would run this; queue it as 'gslot add python FILE'");
 	if (words->count == 0)
 		strings_add(words, script->directives.shell ? script->directives.shell : "bash");
 	const char *path = env_get(&script->intake->context->env, "PATH");
@@ -187,6 +195,34 @@ static void check_srun(const struct script *script, const struct survey *survey)
 		        tasks);
 }
 
+/* Such as SLURM_GPUS_ON_NODE or PBS_NODEFILE, used without a default. */
+static void warn_of_unset(const struct script *script, struct scope *scope,
+                          const struct syntax *tree)
+{
+	vector_each (mark, &tree->marks) {
+		if (mark->kind != MARK_PARAMETER || !is_local(script) ||
+		    !(text_starts(mark->name.text, "SLURM_") ||
+		      text_starts(mark->name.text, "PBS_")))
+			continue;
+		const struct variable *variable = scope_read(scope, mark->name);
+		bool is_bare = mark->span.length <= mark->name.length + strlen("${}");
+		bool is_given = span_among(mark->name, JOB_VARIABLES) ||
+		                (script->directives.members.count &&
+		                 span_among(mark->name, MEMBER_VARIABLES));
+		cleanup_free char *name = span_copy(mark->name);
+		if (is_bare && !is_given && !env_get(&script->model.env, name) &&
+		    !variable->values.count && !variable->assigned_at)
+			warning(script->intake, mark->line, "%s is not set here, and will be empty",
+			        name);
+	}
+}
+
+static void end_prelude(struct buffer *body)
+{
+	if (body->length)
+		buffer_add(body, PRELUDE_END);
+}
+
 /* What we add goes on the first line, so that the shell's messages name the user's lines. */
 static void edit_shell_script(struct script *script, const struct strings *arguments,
                               struct spec *spec, struct buffer *body)
@@ -201,6 +237,7 @@ static void edit_shell_script(struct script *script, const struct strings *argum
 		bool names_gpus = strstr(script->text, DEVICES_VARIABLE "=");
 		remarks_add(&intake->remarks, names_gpus ? REMARK_PROBLEM : REMARK_WARNING,
 		            cursor.fault_line, "%s", err.message);
+		end_prelude(body);
 		buffer_add(body, script->text);
 		return;
 	}
@@ -213,8 +250,10 @@ static void edit_shell_script(struct script *script, const struct strings *argum
 	};
 	survey_run(&survey, &scope);
 	check_srun(script, &survey);
+	warn_of_unset(script, &scope, &tree);
 	needs_apply(intake, &survey.needs, script->directives.gpus != UNKNOWN, spec);
 	prelude_add(body, survey.preludes, intake->path, "; ");
+	end_prelude(body);
 	rewrite_render_whole(&survey.rewrite, body);
 }
 

@@ -1,5 +1,6 @@
 #include "intake/sweep.h"
 
+#include "base/fs.h"
 #include "base/text.h"
 #include "base/textfile.h"
 #include "intake/limits.h"
@@ -23,7 +24,8 @@ static bool add_value(struct axis *axis, const char *value, struct error *err)
 static bool read_file(struct axis *axis, const char *path, struct error *err)
 {
 	cleanup_buffer struct buffer text = { 0 };
-	if (!textfile_read(path, MOST_BYTES_AT_ONCE, &text, err))
+	cleanup_free char *full = path_expand_home(path);
+	if (!textfile_read(full, MOST_BYTES_AT_ONCE, &text, err))
 		return false;
 	for (char *rest = text.data, *line; (line = strsep(&rest, "\n"));)
 		if (*(line = text_trim(line)) && !add_value(axis, line, err))
@@ -42,6 +44,17 @@ static const char *read_item(const char *at, struct buffer *item)
 	return at;
 }
 
+/* Refuses what is likelier a slip than a value. */
+static bool check_item(const char *item, struct error *err)
+{
+	if (strstr(item, "，") && !item[strspn(item, "0123456789.e- ，")])
+		return refuse(err, "%s holds a full-width comma; type the plain one", item);
+	if (strstr(item, "..") && !item[strspn(item, "0123456789.e-")] && *item != '.')
+		return refuse(err, "a range takes whole numbers, as in 1..5; list the values of %s",
+		              item);
+	return true;
+}
+
 static bool read_items(struct axis *axis, const char *text, struct error *err)
 {
 	if (!*text || sequence_from_range(text, &axis->range))
@@ -49,15 +62,16 @@ static bool read_items(struct axis *axis, const char *text, struct error *err)
 	for (const char *at = text;; at++) {
 		cleanup_buffer struct buffer item = { 0 };
 		at = read_item(at, &item);
-		const char *value = buffer_text(&item);
+		/* The shell expands only the first ~ of data=~/a,~/b. */
+		cleanup_free char *value =
+			path_expand_home(item.length ? text_trim(item.data) : "");
 		struct sequence range = { .count = 1 };
 		bool is_range = sequence_from_range(value, &range);
-		if (!is_range && strstr(value, "..") && !value[strspn(value, "0123456789.e-")] &&
-		    *value != '.')
+		if (!*value && !*at)
 			return refuse(
-				err,
-				"a range takes whole numbers, as in 1..5; list the values of %s",
-				value);
+				err, "the values end in a comma; remove it, or the space after it");
+		if (!is_range && !check_item(value, err))
+			return false;
 		for (int64_t i = 0; i < range.count; i++)
 			if (!add_value(axis, is_range ? sequence_at(&range, i).text : value, err))
 				return false;

@@ -47,7 +47,7 @@ static size_t code_start(const struct strings *words, size_t *end)
 	size_t program = program_index(words), code = program_code_index(words);
 	*end = code ? code + 1 : words->count;
 	if (program < words->count &&
-	    word_among(words->items[program], "eval let ssh su tmux watch"))
+	    word_among(words->items[program], "eval let ssh su tmux trap watch"))
 		return program + 1;
 	return code ? code : words->count;
 }

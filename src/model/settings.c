@@ -1,6 +1,5 @@
 #include "model/settings.h"
 
-#include "base/env.h"
 #include "base/fs.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -139,12 +138,10 @@ static bool read_number(const struct setting_key *key, const char *text, int64_t
 
 static bool read_folder(const char *text, char **slot, struct error *err)
 {
-	if (text_starts(text, "~/") && env_own("HOME"))
-		replace_text(slot, path_join(env_own("HOME"), text + strlen("~/")));
-	else if (*text == '/')
-		replace_text(slot, xstrdup(text));
-	else
+	cleanup_free char *path = path_expand_home(text);
+	if (*path != '/')
 		return refuse(err, "'%s' is not a full path; begin it with / or ~/", text);
+	replace_text(slot, take_text(&path));
 	return true;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/fs.h"
 #include "base/text.h"
+#include "intake/prelude.h"
 #include "logs/tail.h"
 #include "view/jobs.h"
 #include "view/public.h"
@@ -300,6 +301,14 @@ static void add_output(const struct job *job, int64_t now, int width, struct lin
 	}
 }
 
+static void add_passages(const struct job_report *report, struct lines *out)
+{
+	cleanup_buffer struct buffer text = { 0 };
+	if (report->passages)
+		prelude_strip(report->passages, &text);
+	add_text(out, report->job.spec.form == FORM_SCRIPT ? "Script" : "Context", text.data);
+}
+
 void dossier_render(const struct job_report *report, const char *cause, int64_t now, int width,
                     struct lines *out)
 {
@@ -313,7 +322,7 @@ void dossier_render(const struct job_report *report, const char *cause, int64_t 
 	add_state(job, width, out);
 	add_cause(job, cause, width, out);
 	add_text(out, "Command", job->spec.command);
-	add_text(out, job->spec.form == FORM_SCRIPT ? "Script" : "Context", report->passages);
+	add_passages(report, out);
 	add_params(&job->spec.params, out);
 	add_text(out, "Folder", job->cwd);
 	add_batch(&report->batch, now, out);

@@ -226,3 +226,25 @@ refused_lightly() {
 	ln -s "$(command -v sh)" screen
 	PATH=$PWD:$PATH warns 'outside the job' 'screen -dm sh t.sh'
 }
+
+@test "a sweep's values as people type them, and slips in them or in --log" {
+	echo x >~/values
+	[[ $(planned .params.v --sweep 'v=1, ~/a,,3' echo '{v}') == "1|$HOME/a||3" ]]
+	[[ $(planned .params.v --sweep v=@~/values echo '{v}') == x ]]
+	refused 'end in a comma' --sweep v=1, echo '{v}'
+	refused 'full-width comma' --sweep v=0.1，0.2 echo '{v}'
+	refused 'as code' --sweep 's=a;b' xargs bash -o pipefail -c 'echo {s}'
+	refused '--log holds {sed}' --sweep seed=1,2 --log '{sed}-{id}' echo '{seed}'
+}
+
+@test "a script shows as it was written, and is told what it will lack" {
+	printf '%s\n' '#!/bin/bash' '#SBATCH --gpus=1' 'conda activate x' \
+		'touch $SLURM_JOB_ID $SLURM_JOB_NAME ${SLURM_NTASKS:-1} $SLURM_NNODES' >job
+	run -0 gslot add --hold --script job
+	[[ $(grep warning <<<"$output") == 'gslot: warning: line 4: SLURM_NNODES is not set here, and will be empty' ]]
+	[[ $(gslot show 1 | grep ^Script | tr -s ' ') == 'Script #!/bin/bash' ]]
+	gslot add --hold -f - <<<$'conda activate x\ntouch a'
+	[[ $(gslot show 2 | grep ^Context | tr -s ' ') == 'Context conda activate x || exit' ]]
+	echo 'print(1)' >job.py
+	refused 'job.py:1: without a #! line' --script job.py
+}
