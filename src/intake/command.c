@@ -75,10 +75,9 @@ static void add_shell_job(struct intake *intake, const struct syntax *tree)
 		                                SURVEY_TEXT,
 		                                { excerpt_of(tree, list + 1, last) } };
 	survey.rewrite.excerpt.end_token += last->background;
-	uint64_t digest = scope_digest(&scope, &survey.rewrite.excerpt);
 	survey_run(&survey, &scope);
 	struct spec spec = survey_to_spec(&survey, &(struct devices){ 0 });
-	spec.fingerprint = (int64_t)hash_text(digest, intake->context->cwd);
+	spec.fingerprint = (int64_t)hash_text(survey.digest, intake->context->cwd);
 	collect_job(intake, &spec);
 }
 

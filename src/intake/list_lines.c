@@ -56,8 +56,6 @@ static void add_context(struct reader *reader, const struct syntax *tree, const 
 		                                SURVEY_CONTEXT,
 		                                { excerpt_of(tree, chain, chain) } };
 	const struct token *first = first_token(tree, chain);
-	scope_digest(&reader->scope,
-	             &survey.rewrite.excerpt); /* So that a loop knows what it reads. */
 	survey_run(&survey, &reader->scope);
 	warn_of_substitution(intake, &survey.rewrite.excerpt);
 	if (survey.needs.devices.named || survey.unsets_devices) {
@@ -115,14 +113,14 @@ static void add_job(struct reader *reader, const struct excerpt *excerpt)
 	}
 	if (intake->only_counting || excerpt->first_token->line == reader->broken_line)
 		return;
-	uint64_t parts[] = { scope_digest(&reader->scope, excerpt), reader->scope.exports,
-		             scope_read(&reader->scope, span_of("PWD"))->digest };
 	refuse_counting(intake, excerpt);
 	survey_run(&survey, &scope);
 	reader_flush(reader);
 
 	struct spec spec = survey_to_spec(&survey, &reader->devices);
 	warn_of_chore(reader, &survey.needs, spec.line);
+	uint64_t parts[] = { survey.digest, reader->scope.exports,
+		             scope_read(&reader->scope, span_of("PWD"))->digest };
 	spec.fingerprint = (int64_t)hash_bytes(HASH_START, parts, sizeof parts);
 	spec.passage = reader->passage;
 	spec.stage = reader->stage;

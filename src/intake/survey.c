@@ -322,8 +322,14 @@ void survey_run(struct survey *survey, struct scope *scope)
 		for (const struct token *token = excerpt->first_token; token < excerpt->end_token;
 		     token++)
 			point_to_file(survey, token);
-	for (const struct node *chain = excerpt->first; chain < excerpt->end; chain += chain->size)
+	for (const struct node *chain = excerpt->first; chain < excerpt->end;
+	     chain += chain->size) {
+		/* Chain by chain, as in `n=run$seed; python $n` the earlier n does not count. */
+		struct excerpt own = excerpt_of(excerpt->tree, chain, chain);
+		uint64_t digest = scope_digest(scope, &own);
+		survey->digest = hash_bytes(survey->digest, &digest, sizeof digest);
 		walk(survey, chain, (struct reach){ scope, .is_certain = true });
+	}
 	survey_settle_namings(survey);
 }
 

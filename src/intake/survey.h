@@ -30,6 +30,7 @@ struct survey {
 	struct rewrite rewrite;
 
 	struct needs needs;
+	uint64_t digest; /* Of the words, and of the values of the variables in them. */
 	unsigned preludes;
 	VECTOR(struct naming) namings;
 	bool unsets_devices;
