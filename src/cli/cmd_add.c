@@ -205,8 +205,10 @@ static int run_add(const struct invocation *invocation)
 		.no_barriers = has_option(invocation, "no-barriers"),
 	};
 	if (!read_settings_and_options(invocation, &submission, &target, &err) ||
-	    !read_sweep(invocation, &sweep, &err) ||
-	    !read_jobs(invocation, &submission, &intake, &err))
+	    !read_sweep(invocation, &sweep, &err))
+		return report(&err);
+	intake.scheduler = target_prefix(&target);
+	if (!read_jobs(invocation, &submission, &intake, &err))
 		return report(&err);
 
 	cleanup_strings struct strings sentences = { 0 };

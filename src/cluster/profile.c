@@ -55,6 +55,11 @@ static bool check_queue(const char *queue, struct error *err)
 	return check_word("the queue", queue, "_-.,+@", err);
 }
 
+static bool check_gpu_type(const char *type, struct error *err)
+{
+	return check_word("the GPU type", type, "_-.=", err);
+}
+
 static const char *local_option(const struct spec *spec)
 {
 	const struct request *request = &spec->request;
@@ -88,7 +93,7 @@ bool destination_check(const struct spec *spec, struct error *err)
 		return refuse(
 			err,
 			"--silence cannot hold on a cluster, where nothing watches the job; use --time");
-	return check_queue(to->queue, err);
+	return check_queue(to->queue, err) && check_gpu_type(to->gpu_type, err);
 }
 
 void profile_directives(const struct cluster_profile *profile, const struct dialect *dialect,
@@ -128,22 +133,47 @@ bool profile_check(const struct cluster_profile *profile, const struct dialect *
 	profile_directives(profile, dialect, &directives);
 	bool fine = check_queue(profile->queue, err) &&
 	            check_word("the account", profile->account, "_-.+@/:", err) &&
-	            check_word("the GPU type", profile->gpu_type, "_-.=", err);
+	            check_gpu_type(profile->gpu_type, err);
 	vector_each (directive, &directives)
 		fine = fine && check_directive(*directive, dialect, err);
 	return fine || refuse(err, "cluster.%s: %s", profile->name, err->message);
 }
 
+/* Slurm has second ways to ask for these, and refuses a job that uses both. */
+#define MEMORY_BY_SHARE "#SBATCH --mem-per-"
+#define CORES_BY_SHARE "#SBATCH --cpus-per-gpu"
+
+static bool has_directive(const struct destination *to, const char *start)
+{
+	vector_each (line, &to->directives)
+		if (text_starts(*line, start))
+			return true;
+	return false;
+}
+
+void destination_directives(const struct destination *to, const struct dialect *dialect,
+                            struct strings *directives)
+{
+	vector_each (line, &to->directives) {
+		bool overruled = (to->host_mem_mib && text_starts(*line, MEMORY_BY_SHARE)) ||
+		                 (to->cpus && text_starts(*line, CORES_BY_SHARE));
+		if (!overruled && text_starts(*line, dialect->prefix))
+			strings_add(directives, *line + strlen(dialect->prefix) + 1);
+	}
+}
+
 struct needs profile_needs(const struct cluster_profile *profile, const struct spec *spec)
 {
 	const struct destination *to = &spec->destination;
+	int64_t cpus = has_directive(to, CORES_BY_SHARE) ? 0 : profile->cpus;
+	int64_t host_mem_mib = has_directive(to, MEMORY_BY_SHARE) ? 0 : profile->host_mem_mib;
 	return (struct needs){
 		.queue = to->queue ? to->queue : profile->queue,
 		.account = profile->account,
-		.gpu_type = profile->gpu_type,
+		.gpu_type = to->gpu_type ? to->gpu_type : profile->gpu_type,
 		.gpus = spec->request.gpu_count,
-		.cpus = to->cpus ? to->cpus : profile->cpus,
-		.host_mem_mib = to->host_mem_mib ? to->host_mem_mib : profile->host_mem_mib,
+		.cpus = to->cpus ? to->cpus : cpus,
+		.host_mem_mib = to->host_mem_mib ? to->host_mem_mib : host_mem_mib,
 		.time = spec->time_limit ? spec->time_limit : profile->time,
 	};
 }

@@ -105,6 +105,7 @@ static void add_directives(struct buffer *out, const struct order *order,
 	cleanup_strings struct strings directives = { 0 };
 	dialect->add_directives(&needs, &directives);
 	profile_directives(&order->profile, dialect, &directives);
+	destination_directives(&order->launch.spec.destination, dialect, &directives);
 	buffer_add(out, "#!/bin/bash\n");
 	vector_each (directive, &directives)
 		buffer_printf(out, "%s %s\n", dialect->prefix, *directive);

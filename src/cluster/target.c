@@ -29,6 +29,14 @@ bool target_find(struct target *target, const struct settings *settings, const c
 	return !target->dialect || profile_check(&target->profile, target->dialect, err);
 }
 
+const char *target_prefix(const struct target *target)
+{
+	if (!target->profile.name)
+		return NULL;
+	/* Only a PBS is asked what it is, so only a PBS can have been too slow to tell. */
+	return (target->dialect ? target->dialect : &torque_dialect)->prefix;
+}
+
 static char *join_chain(const struct passages *passages, int64_t last)
 {
 	cleanup_vector VECTOR(const char *) texts = { 0 };

@@ -19,6 +19,9 @@ void target_clear(struct target *target);
 bool target_find(struct target *target, const struct settings *settings, const char *name,
                  const struct strings *env, bool dry_run, struct error *err);
 
+/* What its directives begin with. NULL if no cluster has been found. */
+const char *target_prefix(const struct target *target);
+
 /* The script for a dry run's job, whose chain is among the submission's `passages`. */
 char *target_script(const struct target *target, const struct job *job,
                     const struct context *context, const struct passages *passages);

@@ -11,6 +11,7 @@
 
 #define LARGEST 100000000
 #define MOST_IGNORED 20
+#define MOST_NATIVE 40
 #define MOST_VARIABLES 1000
 
 /* One option's value, on its way into the directives. */
@@ -100,8 +101,8 @@ static bool read_memory(const struct given *given)
 static bool read_gpus(const struct given *given)
 {
 	const char *colon = strrchr(given->value, ':');
-	if (colon)
-		ignore(given->directives, "the GPU type");
+	replace_text(&given->directives->gpu_type,
+	             colon ? xstrndup(given->value, (size_t)(colon - given->value)) : NULL);
 	given->directives->gpus_line = given->line;
 	return read_count(colon ? colon + 1 : given->value, &given->directives->gpus, given->err);
 }
@@ -204,10 +205,27 @@ static bool refuse_dependency(const struct given *given)
 	              "a cluster's job ids mean nothing here; remove this, and give --after JOBS");
 }
 
+/* Only a value that needs no quotes is kept, since each scheduler has its own rules for them. */
+static bool keep_native(const struct given *given)
+{
+	struct strings *native = &given->directives->native;
+	const char *value = given->value ? given->value : "";
+	bool is_plain = *value != '-' && native->count < MOST_NATIVE;
+	for (const char *at = value; *at; at++)
+		is_plain &= isalnum((unsigned char)*at) || strchr("_-.,:/@+=*&|()[]", *at);
+	if (!is_plain)
+		return ignore(given->directives, given->option);
+	const char *joint = text_starts(given->option, "--") ? "=" : " ";
+	strings_printf(native, "%s%s%s", given->option, *value ? joint : "", value);
+	return true;
+}
+
 static bool read_attributes(const struct given *given)
 {
-	return strstr(given->value, "depend=") ? refuse_dependency(given)
-	                                       : ignore(given->directives, "-W");
+	if (strstr(given->value, "depend="))
+		return refuse_dependency(given);
+	bool is_group = text_starts(given->value, "group_list=") && !strchr(given->value, ',');
+	return is_group ? keep_native(given) : ignore(given->directives, "-W");
 }
 
 static bool read_resources(const struct given *given);
@@ -242,6 +260,9 @@ static const struct meaning slurm_options[] = {
 	{ "-a --array", read_array },
 	{ "--export", read_variables },
 	{ "-d --dependency", refuse_dependency },
+	{ "-A --account -q --qos --reservation --wckey -L --licenses --comment", keep_native },
+	{ "-C --constraint -w --nodelist -x --exclude --tmp --hint", keep_native },
+	{ "--mem-per-cpu --mem-per-gpu --cpus-per-gpu --mail-type --mail-user", keep_native },
 	{ 0 },
 };
 
@@ -255,6 +276,7 @@ static const struct meaning pbs_options[] = {
 	{ "-t -J", read_array },
 	{ "-v", read_variables },
 	{ "-W", read_attributes },
+	{ "-A -P -m -M", keep_native },
 	{ "-j", read_nothing }, /* Both streams go to the log in any case. */
 	{ 0 },
 };
@@ -331,8 +353,10 @@ bool directive_apply(struct directives *directives, const char *option, const ch
 		directives->hold = true;
 		return true;
 	}
+	const struct given given = { directives, option, value, line, err };
+	if (!is_pbs && text_equal(option, "--exclusive")) /* It needs no value. */
+		return keep_native(&given);
 	/* -V passes on the submitter's environment, which a job has anyway. */
 	return (is_pbs && text_equal(option, "-V")) ||
-	       apply(is_pbs ? pbs_options : slurm_options,
-	             &(struct given){ directives, option, value, line, err });
+	       apply(is_pbs ? pbs_options : slurm_options, &given);
 }

@@ -13,6 +13,11 @@
 
 static const char *const prefixes[] = { [DIALECT_SLURM] = "#SBATCH", [DIALECT_PBS] = "#PBS" };
 
+const char *directives_prefix(enum dialect dialect)
+{
+	return prefixes[dialect];
+}
+
 static const char *next_line(const char *line)
 {
 	line = strchrnul(line, '\n');
@@ -197,6 +202,8 @@ void directives_free(struct directives *directives)
 	free(directives->folder);
 	free(directives->shell);
 	free(directives->queue);
+	free(directives->gpu_type);
+	strings_free(&directives->native);
 	strings_free(&directives->env);
 	strings_free(&directives->ignored);
 	vector_free(&directives->members);

@@ -34,8 +34,15 @@ struct directives {
 	int cpus;
 	int64_t host_mem_mib;
 
+	/* And these only to one of the script's own kind. */
+	char *gpu_type;
+	struct strings native; /* Options with their values, as "--qos=high" or "-A lab". */
+
 	struct strings ignored; /* The options that mean nothing to gslot, once each. */
 };
+
+/* "#SBATCH", "#PBS" or NULL. */
+const char *directives_prefix(enum dialect dialect);
 
 /* By content, never by a file's name. Slurm wins over PBS. Sets *line to its first directive's. */
 enum dialect directives_detect(const char *text, int *line);

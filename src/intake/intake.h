@@ -17,6 +17,7 @@ struct intake {
 	const char *path;          /* Its full path, which is its $0; or NULL. */
 	const struct sweep *sweep; /* Or NULL. */
 	const char *prefix;        /* Or NULL. */
+	const char *scheduler;     /* What the cluster's directives begin with; NULL here. */
 	bool keep_gpu_ids;
 	bool is_single; /* For a command that has no --keep-gpu-ids. */
 	bool no_barriers;

@@ -6,6 +6,7 @@
 #include "intake/directives.h"
 #include "intake/prelude.h"
 #include "intake/program.h"
+#include "intake/script_destination.h"
 #include "intake/script_log.h"
 #include "intake/survey.h"
 #include "intake/template.h"
@@ -62,32 +63,6 @@ static const char *interpreter_name(const struct script *script)
 	return path_name(words->items[program_index(words)]);
 }
 
-static void note_ignored(struct script *script)
-{
-	struct directives *directives = &script->directives;
-	if (directives->queue && is_local(script))
-		strings_add(&directives->ignored, "the queue");
-	if (directives->cpus && is_local(script))
-		strings_add(&directives->ignored, "the CPU count");
-	if (directives->host_mem_mib && is_local(script))
-		strings_add(&directives->ignored, "host memory");
-	if (directives->tasks > 1)
-		strings_add(&directives->ignored, "the task count");
-	cleanup_free char *list = strings_join(&directives->ignored, ", ");
-	if (*list)
-		note(script->intake, 0, "these directives have no effect here: %s", list);
-}
-
-static void heed_destination(const struct directives *directives, struct destination *destination)
-{
-	if (!destination->queue)
-		destination->queue = xstrdup(directives->queue);
-	if (!destination->cpus)
-		destination->cpus = directives->cpus;
-	if (!destination->host_mem_mib)
-		destination->host_mem_mib = directives->host_mem_mib;
-}
-
 /* The command line's options win. */
 static void heed_directives(struct script *script)
 {
@@ -110,8 +85,6 @@ static void heed_directives(struct script *script)
 	if (!option_given(intake->options, OPTION_TIME))
 		spec->time_limit = directives->time_limit;
 	spec->hold = spec->hold || directives->hold;
-	if (!is_local(script))
-		heed_destination(directives, &spec->destination);
 	intake->parallel = directives->most_at_once;
 	if (directives->folder)
 		intake->folder = path_join(intake->context->cwd, directives->folder);
@@ -119,7 +92,7 @@ static void heed_directives(struct script *script)
 		problem(intake, 0, "it asks to run in %s, which does not exist",
 		        directives->folder);
 	script->folder = intake->folder ? intake->folder : intake->context->cwd;
-	note_ignored(script);
+	script_destination_heed(intake, directives, &spec->destination);
 }
 
 /* SLURM_NTASKS stays unset, or Lightning and its like would wait for Slurm to start their peers. */
@@ -136,8 +109,14 @@ static void add_variables(struct script *script)
 	} else if (directives->dialect == DIALECT_SLURM) {
 		env_set(env, "SLURM_SUBMIT_DIR", context->cwd);
 		env_set(env, "SLURM_JOB_NAME", script->model.name);
-		if (directives->cpus && is_local(script))
-			strings_printf(env, "SLURM_CPUS_PER_TASK=%d", directives->cpus);
+		/* Slurm sets it, but would count the cores of all the script's tasks as one's. */
+		if (directives->cpus &&
+		    (!script_is_native(script->intake, directives) || directives->tasks > 1))
+			strings_printf(
+				env, "SLURM_CPUS_PER_TASK=%d",
+				script->model.destination.cpus
+					? MIN(script->model.destination.cpus, directives->cpus)
+					: directives->cpus);
 	}
 	/* Python looks for modules beside the script, and the job runs a copy. */
 	if (text_starts(interpreter_name(script), "python") && script->intake->path) {
@@ -315,6 +294,7 @@ bool intake_script(struct intake *intake, const char *text, const struct strings
 	find_interpreter(&script);
 	heed_directives(&script);
 	add_variables(&script);
+	script_destination_check_variables(intake, &script.directives, text);
 	template_check_args(intake, arguments);
 	for (size_t point = 0; collect_point(intake, point); point++)
 		add_jobs(&script, arguments);

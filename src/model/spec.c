@@ -6,7 +6,8 @@ static const char *const form_words[] = { "args", "shell", "script", "self", NUL
 DEFINE_SCHEMA(param, FIELD(param, name), FIELD(param, value));
 
 DEFINE_SCHEMA(destination, FIELD(destination, cluster), FIELD(destination, queue),
-              FIELD(destination, cpus), FIELD(destination, host_mem_mib));
+              FIELD(destination, cpus), FIELD(destination, host_mem_mib),
+              FIELD(destination, gpu_type), FIELD(destination, directives));
 
 DEFINE_SCHEMA(spec, FIELD_ENUM(spec, kind, job_kind_words), FIELD(spec, name), FIELD(spec, command),
               FIELD(spec, cwd), FIELD_LIST(spec, params, param), FIELD_ENUM(spec, form, form_words),

@@ -38,6 +38,10 @@ struct destination {
 	char *queue;
 	int cpus;
 	int64_t host_mem_mib;
+
+	/* From a script that was written for this kind of scheduler. */
+	char *gpu_type;
+	struct strings directives; /* Whole lines, such as "#SBATCH --qos=high". */
 };
 
 DECLARE_RECORD(destination);

@@ -96,6 +96,15 @@ wrap() {
 	[[ $output == 'gpu gres:gpu:fake:2 3 1G 5:00 mine train-'* ]]
 }
 
+@test "a Slurm file's own wishes reach Slurm" {
+	profile 'host_mem = 1G'
+	printf '%s\n' '#SBATCH -n 3 --gres=gpu:fake:1 -x n1 --mem-per-cpu=100 -A lab' \
+		'echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE $SLURM_MEM_PER_CPU $SLURM_JOB_ACCOUNT' >job.sh
+	id=$(gslot add --on hpc --script job.sh)
+	ends_as "$id" succeeded null 0
+	prints 'n2 3 100 lab' gslot log "$id"
+}
+
 @test "the login node's CUDA_VISIBLE_DEVICES stays there" {
 	export CUDA_VISIBLE_DEVICES=7
 	gslot add --on hpc -g 2 printenv CUDA_VISIBLE_DEVICES

@@ -15,7 +15,7 @@ unfinished_at_pbs() {
 }
 
 directives() {
-	gslot add --dry-run "$@" | grep '^#[A-Z]' | grep -vE -e '-N |-o |job-name|output' | xargs
+	gslot add --dry-run "$@" | sed '/^$/,$d' | grep '^#[A-Z]' | grep -vE -e '-N |-o |job-name|output' | xargs
 }
 
 @test "what cannot hold on a cluster is refused" {
@@ -45,6 +45,31 @@ directives() {
 	use_pbs pbspro
 	prints '#PBS -l select=1:ncpus=1:ngpus=2 #PBS -j oe #PBS -r n' directives --on pbs -g 2 true
 	prints 0 pbs_calls qsub
+}
+
+@test "a script keeps its account, QOS and GPU type on its own kind of scheduler, and is told elsewhere" {
+	profile 'kind = slurm' 'gpu_type = v100' 'host_mem = 8G' 'directives = --qos=low'
+	cat >job.sh <<-'END'
+		#SBATCH -A lab --qos high --gres=gpu:a100:2 --exclusive -C "a|b"
+		#SBATCH -n 2 -c 3 --mem-per-cpu=1G --comment="a b" --signal=B:USR1
+		echo $SLURM_CPUS_PER_TASK ${SLURM_NODELIST:-here} $SLURM_JOB_NODELIST
+	END
+	prints '#SBATCH --nodes=1 #SBATCH --gres=gpu:a100:2 #SBATCH --cpus-per-task=6 #SBATCH --no-requeue #SBATCH --ignore-pbs #SBATCH --qos=low #SBATCH -A lab #SBATCH --qos=high #SBATCH --exclusive #SBATCH -C a|b #SBATCH --mem-per-cpu=1G' \
+		directives --on hpc --script job.sh
+	run -0 directives --on hpc --host-mem 2G --script job.sh
+	[[ $output == *'not passed on: --comment, --signal; put any'*cluster.hpc.directives* ]]
+	[[ $output == *--mem=2G* && $output != *--mem-per-cpu* && $output != *warning* ]]
+
+	use_pbs torque
+	run -0 gslot add --on torque --script job.sh
+	[[ $output == *'--signal, the GPU type, -A, --qos, --exclusive, -C, --mem-per-cpu; put any'* ]]
+	[[ $output == *'$SLURM_JOB_NODELIST will be empty'* && $output != *'$SLURM_NODELIST'* ]]
+	ends_as 1 succeeded null 0
+	prints '3 here' gslot log 1
+
+	printf '#PBS -A lab -W group_list=ml -l nodes=1:gpus=1\ntrue\n' >job.pbs
+	prints '#PBS -l nodes=1:ppn=1:gpus=1 #PBS -j oe #PBS -r n #PBS -A lab #PBS -W group_list=ml' \
+		directives --on torque --script job.pbs
 }
 
 @test "a job gets its folder, environment, modules and set-up, and a private record" {
