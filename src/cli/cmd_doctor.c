@@ -1,6 +1,9 @@
 #include "cli/command.h"
 
 #include "base/fs.h"
+#include "base/text.h"
+#include "base/textfile.h"
+#include "base/units.h"
 #include "base/utf8.h"
 #include "host/doctor.h"
 #include "ipc/client.h"
@@ -9,12 +12,15 @@
 #include "view/line.h"
 #include "view/terminal.h"
 
+#include <string.h>
 #include <unistd.h>
 
 #define VERDICT_WIDTH 9
+#define LARGEST_COPY (256 << 20)
 
 static const struct option doctor_options[] = {
-	{ "log", 0, "FILE", "Explain the failure in this log, which need not be a job's" },
+	{ "log", 0, "FILE",
+	  "Explain the failure in this log, which need not be a job's; - is stdin" },
 	{ "python", 0, "PATH",
 	  "Also check this interpreter's (default: python) PyTorch, TensorFlow and JAX",
 	  .optional = true },
@@ -34,18 +40,53 @@ static bool check_machine(const struct invocation *invocation, struct findings *
 	return true;
 }
 
+static bool refuse_log(const char *log, struct error *err)
+{
+	if (errno == EINVAL)
+		return refuse(err, "%s is not a regular file; to read a pipe, give --log -", log);
+	if (errno == EFBIG)
+		return refuse(err, "that is over %dM; give only its end, as with tail",
+		              LARGEST_COPY >> 20);
+	return refuse(err, "cannot read %s: %s", log, strerror(errno));
+}
+
+static bool is_utf16(int fd)
+{
+	char mark[3] = "";
+	return pread(fd, mark, 2, 0) == 2 &&
+	       (text_equal(mark, "\xff\xfe") || text_equal(mark, "\xfe\xff"));
+}
+
+/* A log is read from both ends, and as UTF-8. Returns NULL with errno. */
+static FILE *plain_copy(int fd)
+{
+	cleanup_buffer struct buffer text = { 0 };
+	if (!fd_read_all(fd, LARGEST_COPY, &text))
+		return NULL;
+	textfile_normalise(&text);
+	FILE *copy = tmpfile();
+	if (!copy || fd_write_all(fileno(copy), text.data, text.length))
+		return copy;
+	fclose(copy);
+	return NULL;
+}
+
 static bool check_log(const char *log, struct findings *findings, struct error *err)
 {
-	cleanup_close int fd = log_open(log);
-	if (fd < 0 && errno == EINVAL)
-		return refuse(err, "%s is not a regular file; save the output to one first", log);
-	if (fd < 0) {
-		error_from_errno(err, "cannot read %s", log);
-		err->code = ERROR_REFUSED;
-		return false;
-	}
+	bool piped = text_equal(log, "-");
+	cleanup_close int fd = piped ? dup(STDIN_FILENO) : log_open(log);
+	if (fd < 0)
+		return refuse_log(log, err);
 	cleanup_free char *cwd = getcwd(NULL, 0);
-	doctor_check_log(log, cwd, findings);
+	if (!piped && !is_utf16(fd)) {
+		doctor_check_log(log, cwd, findings);
+		return true;
+	}
+	FILE *copy = plain_copy(fd);
+	if (!copy)
+		return refuse_log(log, err);
+	doctor_check_log(format_label("/proc/self/fd/%d", fileno(copy)).text, cwd, findings);
+	fclose(copy);
 	return true;
 }
 

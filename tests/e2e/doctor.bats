@@ -233,9 +233,15 @@ tensorflow_warns() {
 }
 
 @test "a log is understood however it was saved" {
+	tensorflow_warns libcuda.so.1 >log
+	iconv -t UTF-16 log >utf16
+	finds warning fallback 'TensorFlow fell back' --log utf16
+
 	lacks libcublas.so.9.0
 	run -1 gslot doctor --log log
 	clean=$output
+	run -1 gslot doctor --log - < <(cat log)
+	[[ $output == "$clean" ]]
 	sed 's/$/\r/' log >crlf
 	printf '\xef\xbb\xbf%s' "$(<log)" >bom
 	iconv -t UTF-16 crlf >utf16
