@@ -123,7 +123,9 @@ static bool is_sane_want(const struct request *want)
 static void keep_living(struct ledger_file *file, int64_t uid, int64_t now, struct ledger *ledger)
 {
 	struct ledger *told = &file->ledger;
-	ledger->last_grant_at = MAX(MIN(told->last_grant_at, file->written_at), 0);
+	/* One that moved with each writing would pass for a turn taken, and never be passed over.
+	 */
+	ledger->last_grant_at = told->last_grant_at > now ? 0 : MAX(told->last_grant_at, 0);
 	for (size_t i = 0; i < MIN(told->claims.count, MOST_CLAIMS); i++) {
 		struct claim *claim = &told->claims.items[i];
 		if (is_sane_claim(claim) && claim_lives(claim, file, uid, now))

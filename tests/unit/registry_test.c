@@ -183,6 +183,9 @@ static void absurd_values_are_not_believed(void **state)
 #define WANT(fields) "'wants':[{" fields "}],'wants_until':9000000000000000000"
 	assert_int_equal(scan_forged(1, 0, WANT("'gpu_count':1")), 1);
 	assert_int_equal(scan_forged(1, CLAIM_PATIENCE, WANT("'gpu_count':1")), 0);
+	assert_int_equal(scan_forged(1, 0, "'last_grant_at':%" PRId64 "," LEASE(""), soon, soon),
+	                 1);
+	assert_int_equal(seen.items[0].last_grant_at, 0);
 	assert_int_equal(scan_forged(1, 0, WANT("'gpu_count':0")), 0);
 	assert_int_equal(scan_forged(1, 0, WANT("'gpu_count':1,'memory':-1")), 0);
 }
