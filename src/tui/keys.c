@@ -37,9 +37,10 @@ static bool shows_subject(enum top_page page)
 void top_refresh(struct top *top, int64_t patience)
 {
 	roster_refresh(&top->roster, patience);
-	if (!shows_subject(top->page) || top->roster.fetch)
+	if (!shows_subject(top->page))
 		return;
-	if (top->roster.problem || !load_subject(top, top->subject.job.id))
+	/* Only the main page says that the daemon hangs, and has no key that would wait for it. */
+	if (top->roster.problem || (!top->roster.fetch && !load_subject(top, top->subject.job.id)))
 		top->page = PAGE_MAIN;
 }
 

@@ -150,6 +150,15 @@ is_restored() {
 	see 'GPU 3 busy'
 	kill -CONT "$daemon"
 	see 'held .*parked'
+
+	in_tmux kill-server
+	open_terminal 80 24 'gslot top -d 1s'
+	see 'held .*parked'
+	press i
+	see '^Command +true'
+	kill -STOP "$daemon"
+	see 'daemon has not answered'
+	kill -CONT "$daemon"
 }
 
 @test "a signal leaves the terminal as it was" {
