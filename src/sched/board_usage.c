@@ -89,20 +89,26 @@ static int compare_roomier_first(const void *left, const void *right)
 	                                  : compare_numbers(a->gpu->index, b->gpu->index);
 }
 
-static bool is_held_for(const struct slot *slot, const struct gpu_process *process)
+/* How many generations lie between a process and the nearest holder of a GPU, or INT_MAX. */
+static int distance_to_holder(const struct slot *slot, const struct gpu_process *process)
 {
-	vector_each (tenant, &slot->tenants)
-		if (process_descent(process, &tenant->holders) != UNKNOWN)
-			return true;
-	return false;
+	int nearest = INT_MAX;
+	vector_each (tenant, &slot->tenants) {
+		int descent = process_descent(process, &tenant->holders);
+		nearest = descent == UNKNOWN ? nearest : MIN(nearest, descent);
+	}
+	return nearest;
 }
 
 void board_inherited(const struct board *board, const struct gpu_process *process,
                      struct grants *gpus)
 {
 	cleanup_vector struct slot_refs held = { 0 };
+	int nearest = INT_MAX; /* One job may start another. */
 	vector_each (slot, &board->slots)
-		if (is_held_for(slot, process))
+		nearest = MIN(nearest, distance_to_holder(slot, process));
+	vector_each (slot, &board->slots)
+		if (nearest != INT_MAX && distance_to_holder(slot, process) == nearest)
 			vector_push(&held, slot);
 	vector_sort(&held, compare_roomier_first);
 	vector_each (slot, &held)

@@ -94,7 +94,7 @@ ledgers() {
 	gslot add -g 2 --gpu-ids 1,2 -c 'standin-gpu add-process 1 $$ 500; gslot pick; gslot pick -g all; gslot pick -g 3'
 	run -1 gslot wait
 	prints $'2\n2,1\ngslot: this is part of a job that holds 2 GPUs; to pick 3, give the job -g 3' gslot log 1
-	prints 3 gslot run --gpu-ids 3 gslot pick
+	prints 3 gslot run --gpu-ids 0 gslot run --gpu-ids 3 gslot pick -g all
 	prints 0 gslot run --cpu gslot pick
 }
 
