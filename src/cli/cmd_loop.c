@@ -50,7 +50,13 @@ static bool read_checkpoints(const struct invocation *invocation, const char *cw
 			continue;
 		if (!*given->value)
 			return refuse(err, "--checkpoint: the value is empty");
-		vector_push(&course->checkpoints, checkpoint_path(cwd, given->value));
+		cleanup_free char *path = path_expand_home(given->value);
+		if (strchr(path, '*') && !files_present(path))
+			return refuse(
+				err,
+				"--checkpoint takes no pattern such as %s; name the folder that those files are saved in",
+				path);
+		vector_push(&course->checkpoints, checkpoint_path(cwd, path));
 	}
 	return true;
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/env.h"
+#include "base/fs.h"
 #include "base/text.h"
 #include "base/units.h"
 
@@ -143,8 +144,9 @@ static bool read_text(const char *text, char **slot, struct error *err)
 	return *text || refuse(err, "the value is empty");
 }
 
-static bool read_log(const char *text, char **log, struct error *err)
+static bool read_log(const char *typed, char **log, struct error *err)
 {
+	cleanup_free char *text = path_expand_home(typed);
 	struct stat status;
 	if (text_ends(text, "/") || (stat(text, &status) == 0 && S_ISDIR(status.st_mode)))
 		return refuse(err, "%s is a folder; name a file, as in %s%s{id}.log", text, text,

@@ -214,9 +214,13 @@ bool snapshot_end_training(const struct strings *named, struct occasion occasion
 			"training has removed the snapshot; name the folder that it replaces as the checkpoint");
 	cleanup_strings struct strings members = { 0 };
 	checkpoints_expand(named, &members);
-	vector_each (member, &members)
-		if (files_present(*member) && !files_sync(*member, err))
+	vector_each (member, &members) {
+		if (!files_present(*member))
+			narrate("warning: training has left no %s; if it saves elsewhere, --checkpoint does not protect that",
+			        *member);
+		else if (!files_sync(*member, err))
 			return false;
+	}
 	return change_stage(first, TRAINING, TRAINED, err);
 }
 

@@ -141,6 +141,7 @@ setup() {
 	refused GPUs "${STEPS[@]}" -g 9
 	refused log "${STEPS[@]}" --log ckpt/log
 	refused 'not a folder' --train true --checkpoint step/ckpt
+	refused pattern --train true --checkpoint 'epoch*.pt'
 	refused taken.partial --train true --checkpoint taken
 	refused 'in a script' --train "$(printf 'echo %0125000d' 0)" --checkpoint ckpt
 	refused pyhton --train true --eval 'pyhton metric.py' --checkpoint ckpt
@@ -156,6 +157,11 @@ setup() {
 	eventually has_lines steps 'train 1'
 	use_queue other
 	refused 'another loop' "${STEPS[@]}"
+}
+
+@test "a ~ that the shell left is the home folder, and a checkpoint that never appears is pointed out" {
+	run -0 gslot loop --cpu --rounds 1 --checkpoint=~/saved --checkpoint typo --log=~/log --train ': >~/saved'
+	[[ $(grep warning ~/log) == *"has left no $PWD/typo;"* && $output != *'no '*/saved* && ! -e ./~ ]]
 }
 
 @test "a large snapshot shows its progress" {
