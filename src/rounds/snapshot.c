@@ -165,6 +165,7 @@ bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*sto
 	struct strings *members = &manifest.members;
 	checkpoints_expand(custody->named, members);
 	struct meter meter = { .stop = stop };
+	custody->has_taken = true;
 	if (!checkpoints_check_outside(members, ".", "the working directory", err) ||
 	    !checkpoints_check_movable(members, err) ||
 	    !checkpoints_check_space(members, &meter.total, err) ||
@@ -255,11 +256,12 @@ static bool drop_stage(const char *first, struct error *err)
 	return true;
 }
 
-static bool restore_and_clear(const struct strings *members, int round, struct error *err)
+static bool restore_and_clear(const struct strings *members, struct leavings leavings,
+                              struct error *err)
 {
 	if (vault_has(members->items[0], TRAINING))
 		vector_each (member, members)
-			if (!vault_restore(*member, round, err))
+			if (!vault_restore(*member, leavings, err))
 				return false;
 	if (!drop_stage(members->items[0], err))
 		return false;
@@ -282,7 +284,8 @@ static bool settle_vault(struct custody *custody, const char *checkpoint, struct
 	int fd = hold(custody, members.items[0], err);
 	if (!vault_lock(fd, members.items[0], VAULT_WRITER, err))
 		return false;
-	bool settled = restore_and_clear(&members, manifest.round, err);
+	struct leavings leavings = { manifest.round, .precious = !custody->has_taken };
+	bool settled = restore_and_clear(&members, leavings, err);
 	vault_unlock(fd, VAULT_WRITER);
 	return settled;
 }

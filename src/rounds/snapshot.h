@@ -34,6 +34,7 @@ struct held_vault {
 struct custody {
 	const struct strings *named;
 	VECTOR(struct held_vault) vaults;
+	bool has_taken; /* A snapshot, so any that it finds is its own. */
 };
 
 /* Each refuses if another process has any of them. The check touches nothing. */

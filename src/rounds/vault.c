@@ -19,6 +19,7 @@
 
 #define PARTIALS_KEPT 3
 #define PARTIAL_INFIX "-round"
+#define PRECIOUS_INFIX "-kept-round"
 
 char *vault_path(const char *checkpoint)
 {
@@ -122,46 +123,51 @@ bool vault_fill(const char *checkpoint, const struct copy_observer *observer, st
 	return files_copy(checkpoint, copy, observer, err) && files_sync(copy, err);
 }
 
-/* The number that heads a name such as 004-round7-model.pt, or 0 for a name that is not ours. */
-static int64_t partial_number(const char *name)
+/* The number that heads a name such as 004-round7-model.pt, or 0 if `infix` does not follow it. */
+static int64_t partial_number(const char *name, const char *infix)
 {
 	size_t digits = strspn(name, "0123456789");
-	bool ours = digits > 0 && digits < 10 && text_starts(name + digits, PARTIAL_INFIX);
+	bool ours = digits > 0 && digits < 10 && text_starts(name + digits, infix);
 	return ours ? strtoll(name, NULL, 10) : 0;
 }
 
 /* Makes room for one more, and returns its path. */
-static char *next_partial(const char *folder, const char *checkpoint, int round)
+static char *next_partial(const char *folder, const char *checkpoint, struct leavings leavings)
 {
 	cleanup_strings struct strings names = { 0 };
 	fs_list(folder, &names);
 	int64_t number = 1;
 	vector_each (name, &names)
-		number = MAX(number, partial_number(*name) + 1);
+		number = MAX(number, MAX(partial_number(*name, PARTIAL_INFIX),
+		                         partial_number(*name, PRECIOUS_INFIX)) +
+		                             1);
 	vector_each (name, &names) {
 		cleanup_free char *path = path_join(folder, *name);
 		struct error err;
-		int64_t own = partial_number(*name);
+		int64_t own = partial_number(*name, PARTIAL_INFIX);
 		if (own > 0 && own <= number - PARTIALS_KEPT && !files_remove(path, &err))
 			narrate("%s", err.message);
 	}
-	return xasprintf("%s/%03" PRId64 PARTIAL_INFIX "%d-%.*s", folder, number, round,
+	return xasprintf("%s/%03" PRId64 "%s%d-%.*s", folder, number,
+	                 leavings.precious ? PRECIOUS_INFIX : PARTIAL_INFIX, leavings.round,
 	                 NAME_MAX - 32, path_name(checkpoint));
 }
 
-static bool set_aside(const char *checkpoint, int round, struct error *err)
+static bool set_aside(const char *checkpoint, struct leavings leavings, struct error *err)
 {
 	if (!files_present(checkpoint))
 		return true;
 	cleanup_free char *folder = checkpoint_partial_folder(checkpoint);
-	cleanup_free char *partial = next_partial(folder, checkpoint, round);
+	cleanup_free char *partial = next_partial(folder, checkpoint, leavings);
 	if (fs_make_folders(folder, 0777, err) && files_move(checkpoint, partial, err)) {
-		narrate("what round %d left is in %s", round, partial);
+		narrate("what round %d left%s is in %s", leavings.round,
+		        leavings.precious ? ", with any change made since," : "", partial);
 		return true;
 	}
-	if (err->code != ENOSPC && err->code != EDQUOT)
+	if (leavings.precious || (err->code != ENOSPC && err->code != EDQUOT))
 		return false;
-	narrate("the disk is full, so what round %d left in %s is not kept", round, checkpoint);
+	narrate("the disk is full, so what round %d left in %s is not kept", leavings.round,
+	        checkpoint);
 	return files_remove(checkpoint, err);
 }
 
@@ -173,16 +179,16 @@ static bool are_equal_links(const char *a, const char *b)
 	       memcmp(first, second, (size_t)length) == 0;
 }
 
-bool vault_restore(const char *checkpoint, int round, struct error *err)
+bool vault_restore(const char *checkpoint, struct leavings leavings, struct error *err)
 {
 	cleanup_free char *copy = vault_file(checkpoint, COPY);
 	if (vault_has(checkpoint, NO_COPY))
-		return set_aside(checkpoint, round, err);
+		return set_aside(checkpoint, leavings, err);
 	if (!files_present(copy) || are_equal_links(checkpoint, copy))
 		return true;
-	if (!set_aside(checkpoint, round, err) || !files_move(copy, checkpoint, err))
+	if (!set_aside(checkpoint, leavings, err) || !files_move(copy, checkpoint, err))
 		return failure(err, "%s; the good checkpoint is kept in %s", err->message, copy);
-	narrate("restored %s as it was before round %d", checkpoint, round);
+	narrate("restored %s as it was before round %d", checkpoint, leavings.round);
 	return true;
 }
 

@@ -35,11 +35,17 @@ bool vault_check_unused(const char *checkpoint, struct error *err);
 /* Puts on disk a copy of the checkpoint, or a note that there is none. */
 bool vault_fill(const char *checkpoint, const struct copy_observer *observer, struct error *err);
 
+/* What a restore takes out of the checkpoint's place. */
+struct leavings {
+	int round;
+	bool precious; /* No loop was watching, so the user may have worked on it. Never deleted. */
+};
+
 /*
  * Sets the checkpoint aside as that round's, and puts the copy in its place, which uses it up. It
  * can be cut short anywhere and called again. Tells the log what it does.
  */
-bool vault_restore(const char *checkpoint, int round, struct error *err);
+bool vault_restore(const char *checkpoint, struct leavings leavings, struct error *err);
 
 /* Removes all but the lock, and the file named `last` after the rest. */
 bool vault_clear(const char *checkpoint, const char *last, struct error *err);

@@ -48,6 +48,16 @@ pretend_reboot() {
 	has_lines ckpt/weights 1,2
 }
 
+@test "what the user trained by hand while the loop was down is set aside for good" {
+	start_and_hold
+	pretend_reboot
+	rm hold-train-2
+	echo 'by hand' >>ckpt/weights
+	gslot wait
+	run -1 gslot loop --cpu --retries 0 --checkpoint ckpt --train 'mkdir ckpt.partial/009-round1-ckpt; false'
+	has_lines ckpt.partial/001-kept-round2-ckpt/weights '1,2,by hand'
+}
+
 @test "a round outlives a killed daemon and controller, and retry takes it up" {
 	start_and_hold
 	kill -KILL "$(daemon_pid)" "$(pid_of _loop)"
