@@ -24,6 +24,7 @@ struct controller {
 	struct loop_progress progress;
 	struct custody custody;
 	int64_t retry_at;
+	bool settled; /* The latest try's snapshot. */
 };
 
 static void controller_clear(struct controller *controller)
@@ -53,7 +54,8 @@ static const char *step_name(const struct loop_progress *progress)
 static bool save_and_settle(struct controller *controller, struct error *err)
 {
 	bool saved = progress_save(loop_id(controller), &controller->progress, err);
-	return snapshot_settle(&controller->custody, err) &&
+	controller->settled = snapshot_settle(&controller->custody, err);
+	return controller->settled &&
 	       (saved || progress_save(loop_id(controller), &controller->progress, err));
 }
 
@@ -245,6 +247,6 @@ bool controller_run(int64_t loop, const struct course *course, struct error *err
 	if (!queue_show(&itself, &controller.own, err) || !resume(&controller, err))
 		return false;
 	bool done = go_round(&controller, err);
-	summary_print(loop, &controller.progress);
+	summary_print(loop, &controller.progress, controller.settled);
 	return done;
 }

@@ -272,6 +272,15 @@ static bool restore_and_clear(const struct strings *members, struct leavings lea
 	return true;
 }
 
+static bool refuse_without_stage(const char *first, const char *checkpoint, struct error *err)
+{
+	cleanup_free char *vault = vault_path(checkpoint);
+	return refuse(
+		err,
+		"the snapshot of %s was removed, so there is no telling whether %s or its snapshot in %s is good; keep the one that you want, and remove that folder",
+		first, checkpoint, vault);
+}
+
 static bool settle_vault(struct custody *custody, const char *checkpoint, struct error *err)
 {
 	LOCAL(manifest, manifest);
@@ -281,6 +290,8 @@ static bool settle_vault(struct custody *custody, const char *checkpoint, struct
 		return false;
 	if (members.count == 0)
 		return vault_clear(checkpoint, MANIFEST, err);
+	if (!text_equal(members.items[0], manifest.members.items[0]))
+		return refuse_without_stage(manifest.members.items[0], checkpoint, err);
 	int fd = hold(custody, members.items[0], err);
 	if (!vault_lock(fd, members.items[0], VAULT_WRITER, err))
 		return false;
@@ -299,5 +310,11 @@ bool snapshot_settle(struct custody *custody, struct error *err)
 		if (files_present(vault) && !settle_vault(custody, *member, err))
 			return false;
 	}
+	vector_each (held, &custody->vaults)
+		if (!vault_is_intact(held->fd, held->checkpoint))
+			return failure(
+				err,
+				"the snapshot beside %s was removed, so that could not be restored; if training replaces the folder around it, name that folder as the checkpoint",
+				held->checkpoint);
 	return true;
 }

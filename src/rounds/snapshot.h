@@ -49,7 +49,7 @@ bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*sto
 
 /*
  * Restores any snapshot of these checkpoints that is the good copy, whoever took it, and disposes
- * of any other. Refuses while a training runs.
+ * of any other. Refuses while a training runs, and fails if a vault in custody has disappeared.
  */
 bool snapshot_settle(struct custody *custody, struct error *err);
 

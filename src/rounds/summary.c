@@ -33,7 +33,7 @@ static void add_row(struct table *table, const struct round_row *row, const char
 	line_add(&cells[EVALUATION], STYLE_PLAIN, row->line);
 }
 
-void summary_print(int64_t loop, const struct loop_progress *progress)
+void summary_print(int64_t loop, const struct loop_progress *progress, bool restored)
 {
 	CLEANUP(round_rows_free) struct round_rows rows = { 0 };
 	cleanup_table struct table table = TABLE(columns);
@@ -41,9 +41,10 @@ void summary_print(int64_t loop, const struct loop_progress *progress)
 	vector_each (row, &rows)
 		if (row->round < progress->current.round)
 			add_row(&table, row, "done");
+	const char *untrained = restored ? "rolled back" : "not restored";
 	if (progress->current.tries > 0)
 		add_row(&table, &progress->current,
-		        progress->step == STEP_TRAIN ? "rolled back" : "not evaluated");
+		        progress->step == STEP_TRAIN ? untrained : "not evaluated");
 	if (table_rows(&table) == 0)
 		return;
 	narration_end_line();

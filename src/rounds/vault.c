@@ -72,12 +72,6 @@ void vault_unlock(int fd, enum vault_role role)
 	fcntl(fd, F_SETLK, &byte);
 }
 
-static bool is_still_named(int fd, const char *path)
-{
-	struct stat opened, named;
-	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
-}
-
 int vault_open(const char *checkpoint, enum vault_role role, struct error *err)
 {
 	cleanup_free char *vault = vault_path(checkpoint);
@@ -91,8 +85,15 @@ int vault_open(const char *checkpoint, enum vault_role role, struct error *err)
 	}
 	/* A keeper that was leaving may have removed the file between our open and our lock. */
 	bool locked = vault_lock(fd, checkpoint, role, err) &&
-	              (is_still_named(fd, path) || refuse_as_taken(checkpoint, err));
+	              (vault_is_intact(fd, checkpoint) || refuse_as_taken(checkpoint, err));
 	return locked ? take_fd(&fd) : -1;
+}
+
+bool vault_is_intact(int fd, const char *checkpoint)
+{
+	cleanup_free char *path = vault_file(checkpoint, LOCK);
+	struct stat opened, named;
+	return fstat(fd, &opened) == 0 && stat(path, &named) == 0 && opened.st_ino == named.st_ino;
 }
 
 void vault_close(int fd, const char *checkpoint)

@@ -26,6 +26,9 @@ int vault_open(const char *checkpoint, enum vault_role role, struct error *err);
 bool vault_lock(int fd, const char *checkpoint, enum vault_role role, struct error *err);
 void vault_unlock(int fd, enum vault_role role);
 
+/* False if the vault has been removed or moved since it was opened. */
+bool vault_is_intact(int fd, const char *checkpoint);
+
 /* For the keeper. Removes the vault too, if it is empty. */
 void vault_close(int fd, const char *checkpoint);
 

@@ -58,6 +58,14 @@ setup() {
 	[[ $(portrait latest store/epoch1) == "$before" ]]
 }
 
+@test "a training that removes a snapshot ends the loop, which says so and keeps the other snapshots" {
+	mkdir out && echo good | tee out/model >state
+	run -1 gslot loop --cpu --checkpoint state --checkpoint out/model --train 'rm -r out; echo bad >state; false'
+	[[ $output == *'not restored'*'out/model was removed'* && $(<state) == good ]]
+	run -1 gslot loop --cpu --checkpoint out/model --checkpoint state --train 'rm -r out; echo bad >state; false'
+	[[ $output == *'no telling'* && $(<.state.gslot/snapshot) == good ]]
+}
+
 @test "a failed evaluation is retried alone, and retry goes on from it" {
 	touch fail-train-1 fail-eval-1
 	loop --rounds 1 --retries 1
