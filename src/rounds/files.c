@@ -54,6 +54,21 @@ bool files_measure(const char *path, int64_t *bytes, struct error *err)
 	return walk_files(path, &(struct walk){ add_size, NULL, bytes }, err);
 }
 
+/* A sum, since a folder lists its entries in no order. */
+static bool add_version(const char *path, const struct stat *info, void *hash, struct error *err)
+{
+	(void)err;
+	const int64_t version[] = { (int64_t)info->st_ino, info->st_size, info->st_ctim.tv_sec,
+		                    info->st_ctim.tv_nsec };
+	*(uint64_t *)hash += hash_bytes(hash_text(HASH_START, path), version, sizeof version);
+	return true;
+}
+
+bool files_fingerprint(const char *path, uint64_t *hash, struct error *err)
+{
+	return walk_files(path, &(struct walk){ add_version, NULL, hash }, err);
+}
+
 static bool sync_entry(const char *path, const struct stat *info, void *unused, struct error *err)
 {
 	(void)unused;

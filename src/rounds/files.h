@@ -17,6 +17,9 @@ bool files_present(const char *path);
 /* Adds the bytes that a copy would take up. What is missing takes none. */
 bool files_measure(const char *path, int64_t *bytes, struct error *err);
 
+/* Folds in what changes whenever any of it does. No file is read. */
+bool files_fingerprint(const char *path, uint64_t *hash, struct error *err);
+
 /*
  * Copies to a new path, keeping modes, times, holes and, as far as it may, owners and extended
  * attributes. Uses reflinks where it can and never hard links. A failure leaves part of a copy.

@@ -20,10 +20,12 @@ struct manifest {
 	char *loop;
 	int round;
 	struct strings members;
+	int64_t fingerprint; /* Of the members, just before they were copied. */
 };
 
 DECLARE_RECORD(manifest); // NOLINT(clang-diagnostic-unused-function): it is never copied.
-DEFINE_SCHEMA(manifest, FIELD(manifest, loop), FIELD(manifest, round), FIELD(manifest, members));
+DEFINE_SCHEMA(manifest, FIELD(manifest, loop), FIELD(manifest, round), FIELD(manifest, members),
+              FIELD(manifest, fingerprint));
 
 /* Leaves it without members if the vault has none. */
 static bool read_manifest(const char *checkpoint, struct manifest *manifest, struct error *err)
@@ -153,7 +155,37 @@ static bool advance_meter(void *data, int64_t bytes)
 		narrate_progress("snapshot of %s: %d%%", format_size(meter->total >> 20).text,
 		                 percent);
 	meter->shown = percent;
-	return !meter->stop();
+	return !meter->stop || !meter->stop();
+}
+
+static bool take_fingerprint(const struct strings *members, int64_t *fingerprint, struct error *err)
+{
+	uint64_t hash = 0;
+	vector_each (member, members)
+		if (!files_fingerprint(*member, &hash, err))
+			return false;
+	*fingerprint = (int64_t)hash;
+	return true;
+}
+
+/* Into vaults that hold no copy. */
+static bool copy_members(struct manifest *manifest, bool (*stop)(void), struct error *err)
+{
+	const struct strings *members = &manifest->members;
+	struct meter meter = { .stop = stop };
+	if (!checkpoints_check_space(members, &meter.total, err) ||
+	    !take_fingerprint(members, &manifest->fingerprint, err))
+		return false;
+	vector_each (member, members) {
+		cleanup_free char *path = vault_file(*member, MANIFEST);
+		cleanup_free char *folder = path_folder(*member);
+		if (!stored_write(path, &manifest_schema, manifest, err) ||
+		    !fs_sync_folder(folder, err) ||
+		    !vault_fill(*member, &(struct copy_observer){ advance_meter, &meter }, err))
+			return false;
+	}
+	narration_end_line();
+	return members->count == 0 || vault_mark(members->items[0], READY, err);
 }
 
 bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*stop)(void),
@@ -164,23 +196,10 @@ bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*sto
 	manifest.round = occasion.round;
 	struct strings *members = &manifest.members;
 	checkpoints_expand(custody->named, members);
-	struct meter meter = { .stop = stop };
 	custody->has_taken = true;
-	if (!checkpoints_check_outside(members, ".", "the working directory", err) ||
-	    !checkpoints_check_movable(members, err) ||
-	    !checkpoints_check_space(members, &meter.total, err) ||
-	    !hold_only(custody, members, err))
-		return false;
-	vector_each (member, members) {
-		cleanup_free char *path = vault_file(*member, MANIFEST);
-		cleanup_free char *folder = path_folder(*member);
-		if (!stored_write(path, &manifest_schema, &manifest, err) ||
-		    !fs_sync_folder(folder, err) ||
-		    !vault_fill(*member, &(struct copy_observer){ advance_meter, &meter }, err))
-			return false;
-	}
-	narration_end_line();
-	return members->count == 0 || vault_mark(members->items[0], READY, err);
+	return checkpoints_check_outside(members, ".", "the working directory", err) &&
+	       checkpoints_check_movable(members, err) && hold_only(custody, members, err) &&
+	       copy_members(&manifest, stop, err);
 }
 
 /* Training. */
@@ -190,6 +209,36 @@ static bool change_stage(const char *first, const char *from, const char *to, st
 	cleanup_free char *old = vault_file(first, from);
 	cleanup_free char *new = vault_file(first, to);
 	return files_move(old, new, err);
+}
+
+/* Before any copy is removed, so that a torn one is never trusted. */
+static bool drop_stage(const char *first, struct error *err)
+{
+	static const char *const stages[] = { READY, TRAINING, TRAINED };
+	for (size_t i = 0; i < COUNT_OF(stages); i++) {
+		cleanup_free char *path = vault_file(first, stages[i]);
+		if (files_present(path) && (!files_remove(path, err) || !files_sync(path, err)))
+			return false;
+	}
+	return true;
+}
+
+/* A round may wait for hours, and a restore must not undo what the user did meanwhile. */
+static bool renew_if_outdated(struct manifest *manifest, struct error *err)
+{
+	int64_t fingerprint;
+	if (!take_fingerprint(&manifest->members, &fingerprint, err))
+		return false;
+	if (fingerprint == manifest->fingerprint)
+		return true;
+	narrate("the checkpoint changed while round %d waited, so its snapshot is taken again",
+	        manifest->round);
+	if (!drop_stage(manifest->members.items[0], err))
+		return false;
+	vector_each (member, &manifest->members)
+		if (!vault_drop_copy(*member, err))
+			return false;
+	return copy_members(manifest, NULL, err);
 }
 
 int snapshot_begin_training(const struct strings *named, struct occasion occasion,
@@ -202,7 +251,9 @@ int snapshot_begin_training(const struct strings *named, struct occasion occasio
 		return -1;
 	}
 	cleanup_close int fd = vault_open(first, VAULT_WRITER, err);
-	return fd >= 0 && change_stage(first, READY, TRAINING, err) ? take_fd(&fd) : -1;
+	bool begun = fd >= 0 && renew_if_outdated(&manifest, err) &&
+	             change_stage(first, READY, TRAINING, err);
+	return begun ? take_fd(&fd) : -1;
 }
 
 bool snapshot_end_training(const struct strings *named, struct occasion occasion, struct error *err)
@@ -240,18 +291,6 @@ static bool hold_members(struct custody *custody, const struct manifest *manifes
 		if (hold(custody, *member, err) < 0)
 			return false;
 		strings_add(held, *member);
-	}
-	return true;
-}
-
-/* Before any copy is removed, so that a torn one is never trusted. */
-static bool drop_stage(const char *first, struct error *err)
-{
-	static const char *const stages[] = { READY, TRAINING, TRAINED };
-	for (size_t i = 0; i < COUNT_OF(stages); i++) {
-		cleanup_free char *path = vault_file(first, stages[i]);
-		if (files_present(path) && (!files_remove(path, err) || !files_sync(path, err)))
-			return false;
 	}
 	return true;
 }

@@ -124,6 +124,13 @@ bool vault_fill(const char *checkpoint, const struct copy_observer *observer, st
 	return files_copy(checkpoint, copy, observer, err) && files_sync(copy, err);
 }
 
+bool vault_drop_copy(const char *checkpoint, struct error *err)
+{
+	cleanup_free char *copy = vault_file(checkpoint, COPY);
+	cleanup_free char *note = vault_file(checkpoint, NO_COPY);
+	return files_remove(copy, err) && files_remove(note, err);
+}
+
 /* The number that heads a name such as 004-round7-model.pt, or 0 if `infix` does not follow it. */
 static int64_t partial_number(const char *name, const char *infix)
 {

@@ -37,6 +37,7 @@ bool vault_check_unused(const char *checkpoint, struct error *err);
 
 /* Puts on disk a copy of the checkpoint, or a note that there is none. */
 bool vault_fill(const char *checkpoint, const struct copy_observer *observer, struct error *err);
+bool vault_drop_copy(const char *checkpoint, struct error *err);
 
 /* What a restore takes out of the checkpoint's place. */
 struct leavings {

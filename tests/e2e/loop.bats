@@ -133,6 +133,19 @@ setup() {
 	no_snapshot
 }
 
+@test "a checkpoint that changes while the round waits is what a failed training is rolled back to" {
+	use_gpus 1
+	outsider 0 4000
+	echo old >ckpt
+	gslot loop --detach --retries 0 --checkpoint ckpt --checkpoint state --train 'echo bad | tee ckpt state; false'
+	eventually has_state 2 queued
+	echo newer | tee ckpt >state
+	end_outsider
+	run -1 gslot wait 1
+	[[ $(cat ckpt state) == $'newer\nnewer' && $(<ckpt.partial/001-round1-ckpt) == bad ]]
+	no_snapshot
+}
+
 @test "what cannot work is refused before anything is touched" {
 	refused() {
 		run -2 gslot loop "${@:2}"
