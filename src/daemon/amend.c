@@ -95,9 +95,10 @@ bool amendment_apply(const struct amendment *amendment, struct job *job, struct 
 		return refuse(err,
 		              "job %s is in no batch, so --parallel and --stagger do not apply",
 		              format_integer(job->id).text);
-	if (option_given(options, OPTION_COMMAND) && job->spec.kind != KIND_JOB)
+	if (option_given(options, OPTION_COMMAND) && (job->spec.kind != KIND_JOB || job->parent))
 		return refuse(err, "job %s is a %s, whose command cannot be changed",
-		              format_integer(job->id).text, job_kind_words[job->spec.kind]);
+		              format_integer(job->id).text,
+		              job->parent ? "round" : job_kind_words[job->spec.kind]);
 
 	if (options->given & ~UNSEEN_BY_CLUSTER)
 		txn_withdraw(daemon, job);

@@ -125,6 +125,7 @@ setup() {
 	loop --detach
 	eventually grep -qs 'round 1 waits' "$(job_field 1 log)"
 	gslot run --cpu true
+	run -2 gslot set -c 'echo unguarded >ckpt' 2
 	echo newer >ckpt
 	gslot cancel 1
 	await_state 1 cancelled
