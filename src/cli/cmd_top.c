@@ -1,6 +1,8 @@
 #include "cli/command.h"
 
 #include "base/clock.h"
+#include "rounds/narration.h"
+#include "rounds/sweep.h"
 #include "tui/top.h"
 #include "view/terminal.h"
 
@@ -19,7 +21,8 @@ static int run(const struct invocation *invocation)
 	if (has_option(invocation, "ascii"))
 		terminal_use_ascii();
 	bool colour = terminal_of(STDOUT_FILENO).colour && !has_option(invocation, "no-color");
-	return top_run(interval, colour, &err) ? EXIT_OK : report(&err);
+	narration_mute();
+	return top_run(interval, colour, loops_restore_cancelled, &err) ? EXIT_OK : report(&err);
 }
 
 static const struct option options[] = {

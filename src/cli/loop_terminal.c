@@ -8,6 +8,7 @@
 #include "ipc/client.h"
 #include "logs/file.h"
 #include "rounds/progress.h"
+#include "rounds/sweep.h"
 
 #include <inttypes.h>
 #include <poll.h>
@@ -104,7 +105,7 @@ static bool cancel(struct attachment *attachment, struct error *err)
 		fputc('\n', stderr);
 		attachment->printer.live_rows = 0;
 	}
-	return queue_change(&change, &report, err);
+	return queue_change(&change, &report, err) && loops_restore_cancelled(err);
 }
 
 static void prompt(int64_t loop)

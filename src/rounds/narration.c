@@ -7,6 +7,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
+static bool muted;
+
+void narration_mute(void)
+{
+	muted = true;
+}
+
 void narration_end_line(void)
 {
 	/* The descriptor itself is only for writing. */
@@ -19,6 +26,8 @@ void narration_end_line(void)
 
 void narrate(const char *format, ...)
 {
+	if (muted)
+		return;
 	va_list args;
 	va_start(args, format);
 	cleanup_free char *text = xvasprintf(format, args);

@@ -11,3 +11,6 @@ void narrate(const char *format, ...) PRINTF_LIKE(1, 2);
 void narrate_progress(const char *format, ...) PRINTF_LIKE(1, 2);
 
 void narration_end_line(void);
+
+/* For a process whose stderr is a live screen: narrate() says nothing from now on. */
+void narration_mute(void);

@@ -58,7 +58,8 @@ static void send_change(struct top *top, int64_t id, struct change *change, cons
 	struct error err;
 	LOCAL(change_report, report);
 	change->selection = selection_of(id);
-	if (!queue_change(change, &report, &err))
+	if (!queue_change(change, &report, &err) ||
+	    (change->kind == CHANGE_CANCEL && !top->after_cancel(&err)))
 		line_add(new_message(top), STYLE_BAD, err.message);
 	else if (report.changed.count > 0)
 		line_printf(new_message(top), STYLE_GOOD, "Job %" PRId64 " %s", id, done);

@@ -3,6 +3,7 @@
 
 #include "tui/roster.h"
 #include "tui/screen.h"
+#include "tui/top.h"
 #include "tui/trend.h"
 
 /* Each but the first fills the screen and scrolls. */
@@ -36,6 +37,7 @@ struct top {
 
 	enum top_prompt prompt;
 	int64_t doomed; /* The job that PROMPT_CANCEL asks about. */
+	top_aftercare *after_cancel;
 	struct line question;
 	struct line message;
 	int64_t message_until; /* On the boot clock. */

@@ -83,7 +83,7 @@ static void await_news(struct loop *loop)
 	}
 }
 
-bool top_run(int64_t interval, bool colour, struct error *err)
+bool top_run(int64_t interval, bool colour, top_aftercare *after_cancel, struct error *err)
 {
 	if (!screen_open(colour, err))
 		return false;
@@ -91,7 +91,8 @@ bool top_run(int64_t interval, bool colour, struct error *err)
 	struct loop loop = {
 		.top = { .machine = machine_new(),
 		         .roster = roster_new(),
-		         .subject = job_report_new() },
+		         .subject = job_report_new(),
+		         .after_cancel = after_cancel },
 		.lookout = lookout_new(),
 		.interval = interval,
 		.next_frame = NEVER,

@@ -65,6 +65,24 @@ ends_with_status() {
 	[[ ! -e ckpt.partial ]]
 }
 
+@test "a loop that has no controller is restored when top cancels it" {
+	touch hold-train-1
+	echo good >state
+	loop --detach --checkpoint state
+	eventually has_lines ckpt/weights 1
+	echo bad >state
+	kill -KILL "$(pid_of _loop)" "$(pid_of _round)"
+	await_state 1 failed
+	await_state 2 failed
+	gslot retry --hold 1
+	type_line 'gslot top'
+	eventually shows ' 1 +held'
+	terminal send-keys c y
+	eventually shows 'Job 1 is cancelled'
+	[[ $(<state) == good && ! -e ckpt ]]
+	run -1 shows restored
+}
+
 @test "the question holds no GPU, and is asked again after a wrong answer" {
 	type_loop --ask-every 2
 	eventually shows 'round 2 is done. Go on'
