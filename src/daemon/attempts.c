@@ -192,7 +192,11 @@ static enum progress check(struct daemon *daemon, struct active *active, struct 
 	LOCAL(journal, journal);
 	if (!journal_read(job->id, job->last.number, &journal, err))
 		return STUCK;
-	attempts_add_holders(active, &journal.processes);
+	if (!active->leader_known && journal.processes.count > 0) {
+		active->leader_known = true;
+		active->holders.count = 0; /* It must come first. Readings bring the others back. */
+		attempts_add_holders(active, &journal.processes);
+	}
 	note_checkout(&active->job.last.result, &journal.result);
 
 	if (journal.ended)

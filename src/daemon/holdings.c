@@ -33,6 +33,15 @@ static struct claim *add_claim(struct ledger *ledger, int64_t job, const struct 
 	return claim;
 }
 
+/*
+ * A job may be running, and its supervisor killed, before its own pid is among the holders. Until
+ * then a lease keeps the claim. It is rounded, so that the start need not rewrite the ledger.
+ */
+static int64_t start_lease(int64_t began_at)
+{
+	return (began_at / CLAIM_PATIENCE + 2) * CLAIM_PATIENCE;
+}
+
 static void add_claims_of(struct ledger *ledger, const struct active *active)
 {
 	const struct job *job = &active->job;
@@ -42,9 +51,8 @@ static void add_claims_of(struct ledger *ledger, const struct active *active)
 			add_claim(ledger, job->id, grant, share, job->last.supervisor);
 		vector_each (holder, &active->holders)
 			vector_push(&claim->holders, *holder);
-		/* The job may be running, and its supervisor killed, before we know its pid. */
-		if (active->holders.count == 0)
-			claim->until = active->began_at + CLAIM_PATIENCE;
+		if (!active->leader_known)
+			claim->until = start_lease(active->began_at);
 	}
 }
 
@@ -99,8 +107,12 @@ void holdings_watch(struct daemon *daemon)
 
 void holdings_intend(struct daemon *daemon, const struct start *start, struct process_id holder)
 {
-	vector_each (grant, &start->gpus)
-		add_claim(&daemon->ledger, start->job, grant, start->share, holder)->intent = true;
+	vector_each (grant, &start->gpus) {
+		struct claim *claim =
+			add_claim(&daemon->ledger, start->job, grant, start->share, holder);
+		claim->intent = true;
+		claim->until = start_lease(daemon->scene.now);
+	}
 }
 
 void holdings_take(struct daemon *daemon)

@@ -19,6 +19,7 @@ struct active {
 	struct job job;               /* Newer than the stored one in what readings have shown. */
 	struct supervisor supervisor; /* Its link is -1 if this daemon did not start it. */
 	struct process_ids holders; /* Beside the supervisor, the processes that keep its claim. */
+	bool leader_known;          /* The job's first process is among them. */
 	struct plateau plateau;
 	int64_t stored_peak_mib;
 	int64_t began_at;   /* As all that follow, on the boot clock. */

@@ -9,6 +9,11 @@ use_faults() {
 	mkdir "$STANDIN_FAULTS"
 }
 
+claim_has_lease() {
+	jq -e '.ledger | .claims[0].until > .last_grant_at and (.claims[0].intent | not)' \
+		"$GSLOT_CLAIMS_DIR"/*/*.json
+}
+
 state() {
 	echo "$GSLOT_HOME/$(uname -n)"
 }
@@ -86,8 +91,20 @@ state() {
 	gslot add true
 	await_state 1 running
 	gslot daemon stop
-	ledger=$(echo "$GSLOT_CLAIMS_DIR"/*/*.json)
-	jq -e '.ledger.claims[0].until > .ledger.last_grant_at' "$ledger"
+	claim_has_lease
+}
+
+@test "a claim has that lease from the instant that it is firm" {
+	use_faults
+	use_gpus 1
+	outsider 0 4000
+	gslot add true
+	eventually prints gpus job_field 1 reason
+	pid=$(daemon_pid)
+	echo '*/queue.db*' >"$STANDIN_FAULTS/fatal"
+	end_outsider
+	eventually is_gone "$pid"
+	claim_has_lease
 }
 
 @test "a job whose journal is removed while it runs is not run again" {

@@ -3,6 +3,7 @@
  * files under the parent of the folder $STANDIN_FAULTS. These files there steer it, at any time:
  *
  *	full	a pattern: paths that match can be neither created nor written (ENOSPC)
+ *	fatal	a pattern: a process that writes to a path that matches is killed
  *	nth	"N": the Nth write, sync or rename fails (EIO); "N kill": its process is killed
  *	clock	seconds to add to the wall clock
  *
@@ -65,11 +66,16 @@ static const char *within_reach(const char *path)
 	return length && strncmp(path, folder, length) == 0 ? path + length : NULL;
 }
 
-static bool is_full(const char *path)
+static bool matches(const char *control, const char *path)
 {
 	struct text pattern;
-	if (!within_reach(path) || !read_control("full", &pattern) ||
-	    fnmatch(pattern.bytes, path, 0) != 0)
+	return within_reach(path) && read_control(control, &pattern) &&
+	       fnmatch(pattern.bytes, path, 0) == 0;
+}
+
+static bool is_full(const char *path)
+{
+	if (!matches("full", path))
 		return false;
 	errno = ENOSPC;
 	return true;
@@ -106,9 +112,12 @@ static struct text path_of(int fd)
 static bool write_fails(int fd)
 {
 	struct text path = path_of(fd);
+	if (matches("fatal", path.bytes))
+		kill(getpid(), SIGKILL);
 	return is_full(path.bytes) || is_nth("write", path.bytes);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in libc are reserved.
 EXPORT ssize_t write(int fd, const void *buf, size_t n)
 {
 	return write_fails(fd) ? -1 : syscall(SYS_write, fd, buf, n);
@@ -161,3 +170,4 @@ EXPORT int clock_gettime(clockid_t clock_id, struct timespec *tp)
 		tp->tv_sec += strtol(offset.bytes, NULL, 10);
 	return status;
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

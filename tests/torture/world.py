@@ -61,6 +61,7 @@ class World:
         self.env = dict(os.environ, WORLD=str(self.root), GSLOT_HOST="host",
                         GSLOT_CLAIMS_DIR=str(self.root), GSLOT_SOCKET_DIR=f"{self.root}/sockets",
                         STANDIN_GPU_STATE=f"{self.root}/gpu-state")
+        self.queues: List["Queue"] = []
         shutil.copy(Path(__file__).with_name("job"), self.root)
         self.standin("init", str(gpus))
         if faults:
@@ -110,13 +111,17 @@ class World:
                        for label, gpus, start, end in map(str.split, self.lines("ran"))
                        for gpu in gpus.split(",") if gpu != "-")
         clashes = [(a, b) for a, b in zip(stays, stays[1:]) if a[0] == b[0] and b[1] < a[2]]
-        require(not clashes, f"double-booked: {clashes}")
+        for first, second in clashes:
+            records = [(queue.home.name, job) for queue in self.queues for job in queue.jobs()
+                       if {first[-1], second[-1]} & set(job["command"].split())]
+            require(False, f"double-booked: {first} and {second}: {records}")
         self.standin("check")
 
 
 class Queue:
     def __init__(self, world: World, name: str = "home") -> None:
         self.world = world
+        world.queues.append(self)
         self.home = world.root / name
         self.state = self.home / "host"
         self.database = self.state / "queue.db"
