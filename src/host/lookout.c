@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "claims/registry.h"
 #include "gpu/sampler.h"
+#include "gpu/tenants.h"
 #include "model/settings_file.h"
 #include "sched/board.h"
 
@@ -48,7 +49,7 @@ static void describe(struct lookout *lookout, struct machine *machine)
 	registry_scan(lookout->registry, &ledgers);
 	vector_each (ledger, &ledgers)
 		if (!ledger->user)
-			ledger->user = proc_user_name(ledger->uid);
+			ledger->user = tenant_user_name(ledger->uid);
 	struct scene scene = {
 		.reading = &lookout->reading,
 		.own = &(struct ledger){ .uid = UNKNOWN },
