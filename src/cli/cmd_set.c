@@ -124,7 +124,7 @@ const struct command cmd_set = {
 		    "gslot set --gpu-mem 10G lr-sweep\n"
 		    "gslot set -c 'python train.py --lr {lr} --amp' lr-sweep",
 	.options = { own_options, gpu_options, running_options, failure_options, order_options,
-	             pace_options, selection_options },
+	             pace_options, cluster_options, selection_options },
 	.operands = OPERANDS_JOBS,
 	.run = run,
 };

@@ -60,8 +60,12 @@ const struct option batch_options[] = {
 	{ 0 },
 };
 
-const struct option cluster_options[] = {
+const struct option on_option[] = {
 	{ "on", .value = "CLUSTER|local", "Where to run: slurm, torque, pbspro, pbs or a profile" },
+	{ 0 },
+};
+
+const struct option cluster_options[] = {
 	{ "queue", .value = "NAME", "The cluster's partition or queue" },
 	{ "cpus", .value = "N", "CPU cores to ask the cluster for" },
 	{ "host-mem", .value = "SIZE", "Host memory to ask the cluster for" },

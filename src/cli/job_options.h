@@ -10,7 +10,8 @@ extern const struct option failure_options[]; /* --silence --retries --log */
 extern const struct option order_options[];   /* --at --after --after-any */
 extern const struct option pace_options[];    /* --parallel --stagger */
 extern const struct option batch_options[];   /* -b --hold --chain */
-extern const struct option cluster_options[]; /* --on --queue --cpus --host-mem */
+extern const struct option on_option[];
+extern const struct option cluster_options[]; /* --queue --cpus --host-mem */
 
 /* Reads whichever of them were given. The result still needs spec_check(). */
 bool job_options_read(const struct invocation *invocation, struct job_options *options,

@@ -80,7 +80,7 @@ bool destination_check(const struct spec *spec, struct error *err)
 	if (!to->cluster)
 		return (!to->queue && !to->cpus && !to->host_mem_mib) ||
 		       refuse(err,
-		              "--queue, --cpus and --host-mem are asked of a cluster; name one with --on, or drop them");
+		              "--queue, --cpus and --host-mem are asked of a cluster; name one with 'gslot add --on', or drop them");
 	if (local_option(spec))
 		return refuse(
 			err,

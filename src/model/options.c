@@ -58,6 +58,17 @@ static void amend_request(struct spec *spec, const struct job_options *options)
 	spec->cap = spec->cap || options->spec.cap;
 }
 
+static void amend_destination(struct destination *to, const struct job_options *options)
+{
+	const struct destination *asked = &options->spec.destination;
+	if (option_given(options, OPTION_QUEUE))
+		replace_text(&to->queue, xstrdup(asked->queue));
+	if (option_given(options, OPTION_CPUS))
+		to->cpus = asked->cpus;
+	if (option_given(options, OPTION_HOST_MEM))
+		to->host_mem_mib = asked->host_mem_mib;
+}
+
 /* Shell text keeps the context lines of its list, but not the script that it replaces. */
 static void amend_command(struct spec *spec, const struct spec *asked)
 {
@@ -74,6 +85,7 @@ void spec_amend(struct spec *spec, const struct job_options *options)
 {
 	const struct spec *asked = &options->spec;
 	amend_request(spec, options);
+	amend_destination(&spec->destination, options);
 	if (option_given(options, OPTION_COMMAND))
 		amend_command(spec, asked);
 	if (option_given(options, OPTION_NAME))

@@ -25,7 +25,7 @@ directives() {
 	refuses '--share cannot hold' --on hpc --share true
 	refuses '--silence cannot hold' --on hpc --silence 1h true
 	refuses '-g all cannot hold' --on hpc -g all true
-	refuses 'name one with --on' --cpus 4 true
+	refuses "name one with 'gslot add --on'" --cpus 4 true
 	refuses "did you mean 'hpc'" --on hpd true
 	refuses 'may hold only' --on hpc --queue $'batch\n#PBS -h' true
 	refuses 'runs Torque, not PBS Pro' --on pbspro true
@@ -157,6 +157,22 @@ directives() {
 	gslot cancel "$id"
 	await_state "$id" cancelled
 	prints 3 pbs_calls qdel
+}
+
+@test "a job that the scheduler refused can be given another queue, and other cores and memory" {
+	use_pbs torque
+	id=$(gslot add --on hpc --queue nosuch true)
+	ends_as "$id" failed start null
+	gslot retry --hold "$id"
+	run -2 gslot set --queue 'a b' "$id"
+	gslot set --queue batch --cpus 2 --host-mem 1G "$id"
+	gslot release "$id"
+	ends_as "$id" succeeded null 0
+	grep -q 'nodes=1:ppn=2:gpus=1,mem=1gb' "$STANDIN_PBS"/*.script
+
+	id=$(gslot add --hold true)
+	run -2 gslot set --cpus 2 "$id"
+	[[ $output == *'asked of a cluster'* ]]
 }
 
 @test "jobs are settled after PBS has forgotten them, with no daemon meanwhile" {
