@@ -207,6 +207,10 @@ static int run_add(const struct invocation *invocation)
 	if (!read_settings_and_options(invocation, &submission, &target, &err) ||
 	    !read_sweep(invocation, &sweep, &err))
 		return report(&err);
+	if (intake.keep_gpu_ids && submission.options.spec.destination.cluster)
+		return report_usage(
+			invocation,
+			"--keep-gpu-ids cannot hold on a cluster, whose scheduler chooses the GPUs");
 	intake.scheduler = target_prefix(&target);
 	if (!read_jobs(invocation, &submission, &intake, &err))
 		return report(&err);

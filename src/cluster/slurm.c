@@ -3,6 +3,7 @@
 #include "base/env.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "intake/span.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -20,7 +20,9 @@ bool devices_read(struct intake *intake, const char *value, int line, struct dev
 		problem(intake, line, DEVICES_VARIABLE ": %s", err.message);
 		return false;
 	}
-	if (!intake->keep_gpu_ids)
+	if (intake->scheduler)
+		note(intake, line, "the cluster picks the GPUs in place of " DEVICES_VARIABLE);
+	else if (!intake->keep_gpu_ids)
 		note(intake, line, "the queue picks the GPUs in place of " DEVICES_VARIABLE "; %s",
 		     intake->is_single ? "--gpu-ids asks for certain ones"
 		                       : "--keep-gpu-ids keeps those named");

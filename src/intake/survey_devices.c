@@ -48,7 +48,8 @@ static void add_naming(struct survey *survey, struct scope *scope, const struct 
 	} else {
 		problem(intake, token->line,
 		        "this computes " DEVICES_VARIABLE
-		        " as the job runs, which would override the queue's choice; remove it and ask with -g N, or give --keep-gpu-ids");
+		        " as the job runs, which would override the queue's choice; remove it and ask with -g N%s",
+		        intake->scheduler ? "" : ", or give --keep-gpu-ids");
 	}
 }
 
