@@ -299,7 +299,7 @@ static char *hand_in(struct desk *desk, struct stay *stay, enum setback *setback
 	cleanup_free char *script = spool_path(&order->ticket, SPOOL_SCRIPT);
 	struct needs needs = profile_needs(&order->profile, &order->launch.spec);
 	needs.name = order->ticket.name;
-	return site_submit(site, &needs, &order->launch.context.env, script, setback, err);
+	return site_submit(site, &needs, &order->launch.context, script, setback, err);
 }
 
 static void submit(struct desk *desk, struct stay *stay)

@@ -4,6 +4,7 @@
 #include "base/fs.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "intake/context.h"
 
 #include <signal.h>
 #include <string.h>
@@ -33,10 +34,11 @@ uint64_t site_key(const struct strings *env)
 	return key;
 }
 
-/* A submission that outlived us could arrive after our successor has looked for it. */
-static bool end_with_parent(const void *unused)
+static bool prepare_command(const void *submitter)
 {
-	(void)unused;
+	if (submitter) /* Slurm gives a job the limits that sbatch has. */
+		context_impose(submitter);
+	/* A submission that outlived us could arrive after our successor has looked for it. */
 	return prctl(PR_SET_PDEATHSIG, SIGKILL) == 0;
 }
 
@@ -55,20 +57,28 @@ static char *complaint_of(const struct capture *capture)
 	return buffer_take(&complaint);
 }
 
-static bool run_in(const char *folder, struct strings *env, int64_t patience, struct strings *argv,
+/* Where and how a command runs. */
+struct surroundings {
+	const char *folder;
+	struct strings *env;
+	const struct context *submitter; /* Or NULL. */
+};
+
+static bool run_in(struct surroundings around, int64_t patience, struct strings *argv,
                    struct capture *capture, struct error *err)
 {
 	const char *name = argv->items[0];
-	cleanup_free char *program = fs_find_program(name, env_get(env, "PATH"));
+	cleanup_free char *program = fs_find_program(name, env_get(around.env, "PATH"));
 	capture->exit_code = UNKNOWN;
 	if (!program)
 		return refuse(err, "%s is not on the submitter's PATH", name);
 	struct spawn spawn = {
 		.program = program,
 		.argv = strings_argv(argv),
-		.env = strings_argv(env),
-		.cwd = folder,
-		.prepare = end_with_parent,
+		.env = strings_argv(around.env),
+		.cwd = around.folder,
+		.prepare = prepare_command,
+		.data = around.submitter,
 	};
 	if (!spawn_capture(&spawn, NULL, patience, capture, err))
 		return false;
@@ -89,7 +99,7 @@ bool site_run(const struct site *site, struct strings *argv, struct capture *cap
 	vector_each (variable, &site->env)
 		if (!text_starts(*variable, "SQUEUE_") && !text_starts(*variable, "SCANCEL_"))
 			strings_add(&env, *variable);
-	return run_in("/", &env, site->patience, argv, capture, err);
+	return run_in((struct surroundings){ "/", &env }, site->patience, argv, capture, err);
 }
 
 static bool identify_pbs(struct site *site, const struct dialect *claimed, struct error *err)
@@ -146,14 +156,15 @@ void site_close(struct site *site)
 	site->dialect = NULL;
 }
 
-char *site_submit(const struct site *site, const struct needs *needs, const struct strings *env,
-                  const char *script, enum setback *setback, struct error *err)
+char *site_submit(const struct site *site, const struct needs *needs,
+                  const struct context *submitter, const char *script, enum setback *setback,
+                  struct error *err)
 {
 	const struct dialect *dialect = site->dialect;
 	cleanup_strings struct strings argv = { 0 };
 	cleanup_strings struct strings own_env = { 0 };
 	strings_add(&argv, dialect->submitter);
-	strings_add_all(&own_env, env);
+	strings_add_all(&own_env, &submitter->env);
 	env_unset(&own_env, "CUDA_VISIBLE_DEVICES");
 	dialect->prepare_submit(needs, &argv, &own_env);
 	strings_add(&argv, script);
@@ -162,7 +173,8 @@ char *site_submit(const struct site *site, const struct needs *needs, const stru
 	env_set(&own_env, "PWD", folder); /* qsub believes it. */
 	cleanup_capture struct capture capture = { 0 };
 	*setback = SETBACK_UNSURE;
-	if (run_in(folder, &own_env, site->patience, &argv, &capture, err)) {
+	if (run_in((struct surroundings){ folder, &own_env, submitter }, site->patience, &argv,
+	           &capture, err)) {
 		char *id = cluster_id_read(buffer_text(&capture.out));
 		if (!id)
 			error_set(err, ERROR_FAILED, "%s printed no job id", dialect->submitter);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cluster/dialect.h"
+#include "model/spec.h"
 
 struct site {
 	const struct dialect *dialect;
@@ -26,9 +27,11 @@ void site_close(struct site *site);
 bool site_run(const struct site *site, struct strings *argv, struct capture *capture,
               struct error *err);
 
-/* Submits a script from its own folder, with the job's own `env`. NULL on a setback. */
-char *site_submit(const struct site *site, const struct needs *needs, const struct strings *env,
-                  const char *script, enum setback *setback, struct error *err);
+/* Submits a script from its own folder, with its submitter's variables and limits. NULL on a
+ * setback. */
+char *site_submit(const struct site *site, const struct needs *needs,
+                  const struct context *submitter, const char *script, enum setback *setback,
+                  struct error *err);
 
 /* Fails also for a job that has just ended, so only a survey tells whether it worked. */
 bool site_cancel(const struct site *site, const struct strings *ids, struct error *err);

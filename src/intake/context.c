@@ -45,6 +45,26 @@ void context_capture(struct context *context)
 	capture_limits(context);
 }
 
+/* A hard limit cannot be raised, so the job gets as much of its submitter's as there is. */
+static void set_soft_limit(const struct soft_limit *wanted)
+{
+	struct rlimit limit;
+	if (getrlimit((__rlimit_resource_t)wanted->resource, &limit) < 0)
+		return;
+	rlim_t value = wanted->value == UNKNOWN ? RLIM_INFINITY : (rlim_t)wanted->value;
+	if (limit.rlim_cur == value)
+		return;
+	limit.rlim_cur = MIN(value, limit.rlim_max);
+	setrlimit((__rlimit_resource_t)wanted->resource, &limit);
+}
+
+void context_impose(const struct context *context)
+{
+	umask((mode_t)context->umask);
+	vector_each (limit, &context->limits)
+		set_soft_limit(limit);
+}
+
 bool context_check(const struct context *context, struct error *err)
 {
 	return context->cwd ||

@@ -10,6 +10,9 @@
  */
 void context_capture(struct context *context);
 
+/* Gives this process its umask and soft limits. Safe between fork and exec. */
+void context_impose(const struct context *context);
+
 /* Refuses a context in which no job could start. */
 bool context_check(const struct context *context, struct error *err);
 

@@ -3,6 +3,7 @@
 #include "base/env.h"
 #include "base/fs.h"
 #include "base/spawn.h"
+#include "intake/context.h"
 #include "model/places.h"
 #include "runner/cap_setup.h"
 #include "runner/job_env.h"
@@ -11,7 +12,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,25 +20,10 @@ struct inheritance {
 	sigset_t ignored;
 };
 
-/* A hard limit cannot be raised, so the job gets as much of its submitter's as there is. */
-static void set_soft_limit(const struct soft_limit *wanted)
-{
-	struct rlimit limit;
-	if (getrlimit((__rlimit_resource_t)wanted->resource, &limit) < 0)
-		return;
-	rlim_t value = wanted->value == UNKNOWN ? RLIM_INFINITY : (rlim_t)wanted->value;
-	if (limit.rlim_cur == value)
-		return;
-	limit.rlim_cur = MIN(value, limit.rlim_max);
-	setrlimit((__rlimit_resource_t)wanted->resource, &limit);
-}
-
 static bool inherit(const void *data)
 {
 	const struct inheritance *inheritance = data;
-	umask((mode_t)inheritance->context->umask);
-	vector_each (limit, &inheritance->context->limits)
-		set_soft_limit(limit);
+	context_impose(inheritance->context);
 	for (int number = 1; number < NSIG; number++)
 		if (sigismember(&inheritance->ignored, number) == 1)
 			signal(number, SIG_IGN);

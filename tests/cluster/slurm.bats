@@ -114,6 +114,13 @@ wrap() {
 	prints '[]' gslot log 2
 }
 
+@test "a job has its submitter's limits, not the daemon's" {
+	gslot daemon start
+	id=$(ulimit -Sn 333 && ulimit -Ss 4444 && gslot add --on hpc -c 'echo $(ulimit -n) $(ulimit -s)')
+	ends_as "$id" succeeded null 0
+	prints '333 4444' gslot log "$id"
+}
+
 @test "text stays text" {
 	keeps_text_as_text
 }
