@@ -40,6 +40,27 @@ static void add_directives(const struct needs *needs, struct strings *directives
 	strings_add(directives, "--ignore-pbs");
 }
 
+/*
+ * A submitter inside an allocation has that job's variables. Slurm replaces only some, and a stale
+ * SLURM_NTASKS has srun start, and Lightning wait for, tasks that this job does not have.
+ */
+static void leave_allocation(struct strings *env)
+{
+	if (!env_get(env, "SLURM_JOB_ID"))
+		return;
+	struct strings kept = { 0 };
+	vector_each (variable, env) {
+		cleanup_free char *name = xstrndup(*variable, strcspn(*variable, "="));
+		if (!text_starts(name, "SLURM_") ||
+		    word_among(
+			    name,
+			    "SLURM_CONF SLURM_CONF_SERVER SLURM_CLUSTERS SLURM_JWT SLURM_MPI_TYPE"))
+			strings_add(&kept, *variable);
+	}
+	strings_free(env);
+	*env = kept;
+}
+
 static void prepare_submit(const struct needs *needs, struct strings *argv, struct strings *env)
 {
 	const char *const overriding[] = {
@@ -49,6 +70,8 @@ static void prepare_submit(const struct needs *needs, struct strings *argv, stru
 		"SBATCH_EXPORT",
 		"SBATCH_GPUS",
 		"SBATCH_GPUS_PER_NODE",
+		"SBATCH_GPUS_PER_SOCKET",
+		"SBATCH_GPUS_PER_TASK",
 		"SBATCH_GRES",
 		"SBATCH_OUTPUT",
 		"SBATCH_REQUEUE",
@@ -57,11 +80,14 @@ static void prepare_submit(const struct needs *needs, struct strings *argv, stru
 		needs->account ? "SBATCH_ACCOUNT" : NULL,
 		needs->host_mem_mib ? "SBATCH_MEM_PER_NODE" : NULL,
 		needs->host_mem_mib ? "SBATCH_MEM_PER_CPU" : NULL,
+		needs->host_mem_mib ? "SBATCH_MEM_PER_GPU" : NULL,
+		needs->cpus ? "SBATCH_CPUS_PER_GPU" : NULL,
 		needs->time ? "SBATCH_TIMELIMIT" : NULL,
 	};
 	for (size_t i = 0; i < COUNT_OF(overriding); i++)
 		if (overriding[i])
 			env_unset(env, overriding[i]);
+	leave_allocation(env);
 	strings_add(argv, "--parsable");
 	strings_add(argv, "--ignore-pbs");
 	strings_printf(argv, "--job-name=%s", needs->name);

@@ -89,6 +89,7 @@ wrap() {
 	profile 'cpus = 2' 'host_mem = 1G' 'time = 5m' 'gpu_type = fake' 'directives = --comment=mine'
 	partition down
 	export SBATCH_PARTITION=none SBATCH_TIMELIMIT=9 SBATCH_JOB_NAME=other SQUEUE_PARTITION=short
+	export SBATCH_MEM_PER_GPU=1 SBATCH_CPUS_PER_GPU=1 SBATCH_GPUS_PER_TASK=1
 	id=$(gslot add --on hpc -n train -g 2 --queue gpu --cpus 3 true)
 	eventually has_field "$id" detail '*: PartitionDown'
 	unset SQUEUE_PARTITION
@@ -119,6 +120,16 @@ wrap() {
 	id=$(ulimit -Sn 333 && ulimit -Ss 4444 && gslot add --on hpc -c 'echo $(ulimit -n) $(ulimit -s)')
 	ends_as "$id" succeeded null 0
 	prints '333 4444' gslot log "$id"
+}
+
+@test "a job added inside an allocation has none of that one's variables" {
+	id=$(SLURM_JOB_ID=9 SLURM_NTASKS=4 SLURM_ARRAY_TASK_ID=9 gslot add --on hpc -c \
+		'srun echo "[${SLURM_ARRAY_TASK_ID-}]"')
+	ends_as "$id" succeeded null 0
+	prints '[]' gslot log "$id"
+	id=$(SLURM_JOB_ID=9 SLURM_NTASKS=4 gslot add --on hpc srun echo once)
+	ends_as "$id" succeeded null 0
+	prints once gslot log "$id"
 }
 
 @test "text stays text" {
