@@ -178,7 +178,8 @@ static void add_environment(struct buffer *out, const struct launch *launch,
 	vector_each (variable, &launch->spec.env)
 		add_export(out, *variable);
 	add_line(out, "cd ", launch->context.cwd, " || exit");
-	buffer_printf(out, "export %s=$PWD\n", dialect->folder_variable);
+	if (!env_get(&launch->spec.env, dialect->folder_variable))
+		buffer_printf(out, "export %s=$PWD\n", dialect->folder_variable);
 }
 
 /* Activating an environment takes a shell function, which only interactive shells define. */

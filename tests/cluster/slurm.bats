@@ -99,11 +99,13 @@ wrap() {
 
 @test "a Slurm file's own wishes reach Slurm" {
 	profile 'host_mem = 1G'
-	printf '%s\n' '#SBATCH -n 3 --gres=gpu:fake:1 -x n1 --mem-per-cpu=100 -A lab' \
-		'echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE $SLURM_MEM_PER_CPU $SLURM_JOB_ACCOUNT' >job.sh
+	mkdir sub
+	printf '%s\n' '#SBATCH -D sub -n 3 --gres=gpu:fake:1 -x n1 --mem-per-cpu=100 -A lab' \
+		'echo $SLURMD_NODENAME $SLURM_CPUS_ON_NODE $SLURM_MEM_PER_CPU $SLURM_JOB_ACCOUNT' \
+		'echo $SLURM_SUBMIT_DIR $PWD' >job.sh
 	id=$(gslot add --on hpc --script job.sh)
 	ends_as "$id" succeeded null 0
-	prints 'n2 3 100 lab' gslot log "$id"
+	prints 'n2 3 100 lab'$'\n'"$PWD $PWD/sub" gslot log "$id"
 }
 
 @test "the login node's CUDA_VISIBLE_DEVICES stays there" {
