@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Faults of the disk and the clock, one at a time. tests/torture/run tries many more.
+# shellcheck disable=SC2016 # eval expands it.
 
 load helpers
 

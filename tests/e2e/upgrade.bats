@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # This release opens, whole, the state folder that each release left in fixtures/.
-# shellcheck disable=SC2016 # jq expands its own variables.
+# shellcheck disable=SC2016,SC2153 # jq expands its own variables; use_queue sets GSLOT_HOME.
 
 load helpers
 
