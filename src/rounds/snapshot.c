@@ -96,16 +96,20 @@ static int hold(struct custody *custody, const char *checkpoint, struct error *e
 	return fd;
 }
 
+static void let_go(struct custody *custody, struct held_vault *vault)
+{
+	vault_close(vault->fd, vault->checkpoint);
+	free(vault->checkpoint);
+	vector_remove(&custody->vaults, vault);
+}
+
 /* Holds these, and lets go of the others, such as what a link used to lead to. */
 static bool hold_only(struct custody *custody, const struct strings *members, struct error *err)
 {
 	for (size_t i = custody->vaults.count; i-- > 0;) {
 		struct held_vault *vault = &custody->vaults.items[i];
-		if (strings_contain(members, vault->checkpoint))
-			continue;
-		vault_close(vault->fd, vault->checkpoint);
-		free(vault->checkpoint);
-		vector_remove(&custody->vaults, vault);
+		if (!strings_contain(members, vault->checkpoint))
+			let_go(custody, vault);
 	}
 	vector_each (member, members)
 		if (hold(custody, *member, err) < 0)
@@ -224,13 +228,21 @@ static bool drop_stage(const char *first, struct error *err)
 }
 
 /* A round may wait for hours, and a restore must not undo what the user did meanwhile. */
-static bool renew_if_outdated(struct manifest *manifest, struct error *err)
+static bool renew_if_outdated(const struct strings *named, struct manifest *manifest,
+                              struct error *err)
 {
 	int64_t fingerprint;
 	if (!take_fingerprint(&manifest->members, &fingerprint, err))
 		return false;
 	if (fingerprint == manifest->fingerprint)
 		return true;
+	cleanup_strings struct strings members = { 0 };
+	checkpoints_expand(named, &members);
+	vector_each (member, &members)
+		if (!strings_contain(&manifest->members, *member))
+			return failure(err,
+			               "a link now leads to %s, of which there is no snapshot yet",
+			               *member);
 	narrate("the checkpoint changed while round %d waited, so its snapshot is taken again",
 	        manifest->round);
 	if (!drop_stage(manifest->members.items[0], err))
@@ -251,7 +263,7 @@ int snapshot_begin_training(const struct strings *named, struct occasion occasio
 		return -1;
 	}
 	cleanup_close int fd = vault_open(first, VAULT_WRITER, err);
-	bool begun = fd >= 0 && renew_if_outdated(&manifest, err) &&
+	bool begun = fd >= 0 && renew_if_outdated(named, &manifest, err) &&
 	             change_stage(first, READY, TRAINING, err);
 	return begun ? take_fd(&fd) : -1;
 }
@@ -340,8 +352,27 @@ static bool settle_vault(struct custody *custody, const char *checkpoint, struct
 	return settled;
 }
 
+static bool drop_lost_vaults(struct custody *custody, bool harmless, struct error *err)
+{
+	for (size_t i = custody->vaults.count; i-- > 0;) {
+		struct held_vault *vault = &custody->vaults.items[i];
+		if (vault_is_intact(vault->fd, vault->checkpoint))
+			continue;
+		if (!harmless)
+			return failure(
+				err,
+				"the snapshot beside %s was removed, so that could not be restored; if training replaces the folder around it, name that folder as the checkpoint",
+				vault->checkpoint);
+		let_go(custody, vault);
+	}
+	return true;
+}
+
 bool snapshot_settle(struct custody *custody, struct error *err)
 {
+	/* A training that finished may well have deleted the older folder that a link led into. */
+	bool harmless =
+		snapshot_is_from(custody->named, NULL) && !snapshot_is_needed(custody->named, NULL);
 	cleanup_strings struct strings members = { 0 };
 	checkpoints_expand(custody->named, &members);
 	vector_each (member, &members) {
@@ -349,11 +380,5 @@ bool snapshot_settle(struct custody *custody, struct error *err)
 		if (files_present(vault) && !settle_vault(custody, *member, err))
 			return false;
 	}
-	vector_each (held, &custody->vaults)
-		if (!vault_is_intact(held->fd, held->checkpoint))
-			return failure(
-				err,
-				"the snapshot beside %s was removed, so that could not be restored; if training replaces the folder around it, name that folder as the checkpoint",
-				held->checkpoint);
-	return true;
+	return drop_lost_vaults(custody, harmless, err);
 }

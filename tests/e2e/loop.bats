@@ -56,6 +56,8 @@ setup() {
 	before=$(portrait latest store/epoch1)
 	run -1 gslot loop --checkpoint latest --retries 0 --train 'echo bad >latest; ln -sf epoch2 latest; false'
 	[[ $(portrait latest store/epoch1) == "$before" ]]
+
+	gslot loop --cpu --checkpoint latest --rounds 1 --train 'echo new >epoch2; ln -sf epoch2 latest; rm -r store'
 }
 
 @test "a training that removes a snapshot ends the loop, which says so and keeps the other snapshots" {
@@ -145,6 +147,14 @@ setup() {
 	run -1 gslot wait 1
 	[[ $(cat ckpt state) == $'newer\nnewer' && $(<ckpt.partial/001-round1-ckpt) == bad ]]
 	no_snapshot
+
+	outsider 0 4000
+	gslot retry 1
+	eventually has_state 3 queued
+	echo best >best && ln -sf best ckpt
+	end_outsider
+	run -1 gslot wait 1
+	[[ $(<best) == best ]]
 }
 
 @test "what cannot work is refused before anything is touched" {
