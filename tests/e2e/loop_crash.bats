@@ -91,11 +91,12 @@ pretend_reboot() {
 	no_snapshot
 }
 
-# sabotage KILL|FULL N: runs a loop in which that operation goes wrong, and retries it if need be.
+# sabotage kill|full N: runs a loop in which that operation goes wrong, and retries it if need be.
 # Its first training fails, and any training fails if it does not start from the good checkpoint.
 sabotage() {
 	mkdir "$2" && cp -a good/. "$2" && cd "$2" || return
-	export SABOTEUR_COUNT=$PWD/count "SABOTEUR_$1_AT=$2"
+	export STANDIN_FAULTS=$TEST_ROOT/faults$2
+	mkdir "$STANDIN_FAULTS" && echo "$2 $1" >"$STANDIN_FAULTS/change"
 	local id
 	id=$(gslot loop --detach --cpu --rounds 1 --checkpoint ckpt --checkpoint state --train '. ../train')
 	gslot wait "$id" &>/dev/null || { gslot retry "$id" && gslot wait "$id"; } &>/dev/null ||
@@ -122,10 +123,11 @@ sabotage_each_operation() {
 	export -f look
 	(cd good && look) >portrait
 	gslot config cpu_slots 8
-	export LD_PRELOAD=$STANDIN/libsaboteur.so.1
+	gslot daemon start # Without the faults.
+	export LD_PRELOAD=libfaults.so.1
 	(sabotage "$1" 0)
 	local operations number lane lanes=()
-	operations=$(stat -c %s 0/count)
+	operations=$(wc -l <"$TEST_ROOT/faults0/calls")
 	((operations > 40))
 	for lane in {1..8}; do
 		for ((number = lane; number <= operations; number += 8)); do
@@ -141,11 +143,11 @@ sabotage_each_operation() {
 }
 
 @test "killed at each file operation in turn, a loop always trains from the identical good checkpoint" {
-	sabotage_each_operation KILL
+	sabotage_each_operation kill
 }
 
 @test "so it does if each operation in turn finds the disk full" {
-	sabotage_each_operation FULL
+	sabotage_each_operation full
 }
 
 @test "on a disk that training really fills, the checkpoint is restored; with too little space it is refused" {

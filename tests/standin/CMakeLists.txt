@@ -50,7 +50,6 @@ target_link_libraries(standin-alloc-bench PRIVATE standin_cuda)
 
 standin_library(standin_neighbour neighbour ${out} neighbour.c)
 standin_library(standin_faults faults ${out} faults.c)
-standin_library(standin_saboteur saboteur ${out} saboteur.c)
 
 # With a CUDA toolkit, a program that goes through the real runtime.
 find_program(NVCC nvcc)

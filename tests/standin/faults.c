@@ -5,9 +5,11 @@
  *	full	a pattern: paths that match can be neither created nor written (ENOSPC)
  *	fatal	a pattern: a process that writes to a path that matches is killed
  *	nth	"N": the Nth write, sync or rename fails (EIO); "N kill": its process is killed
+ *	change	the same of all calls that change a file, other than a log; "N full": of those that
+ *		take space, the Nth finds none. Syncs are skipped, as a killed process needs none
  *	clock	seconds to add to the wall clock
  *
- * While `nth` exists, each of those calls adds a line to the file `calls`.
+ * While `nth` or `change` exists, each of its calls adds a line to the file `calls`.
  */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -22,6 +24,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -81,10 +85,13 @@ static bool is_full(const char *path)
 	return true;
 }
 
-static bool is_nth(const char *call, const char *path)
+static bool strikes(const char *control, const char *call, const char *path, bool takes_space)
 {
 	struct text order;
-	if (!within_reach(path) || !read_control("nth", &order))
+	if (!within_reach(path) || !read_control(control, &order))
+		return false;
+	bool fills = strstr(order.bytes, " full");
+	if (fills && !takes_space)
 		return false;
 	char line[CALL_LINE + 1];
 	snprintf(line, sizeof line, "%-6.6s %-120.120s\n", call, within_reach(path));
@@ -97,8 +104,18 @@ static bool is_nth(const char *call, const char *path)
 		return false;
 	if (strcmp(rest, " kill") == 0)
 		kill(getpid(), SIGKILL);
-	errno = EIO;
+	errno = fills ? ENOSPC : EIO;
 	return true;
+}
+
+static bool is_nth(const char *call, const char *path)
+{
+	return strikes("nth", call, path, true);
+}
+
+static bool is_nth_change(const char *call, const char *path, bool takes_space)
+{
+	return path && fnmatch("*.log", path, 0) != 0 && strikes("change", call, path, takes_space);
 }
 
 static struct text path_of(int fd)
@@ -114,7 +131,8 @@ static bool write_fails(int fd)
 	struct text path = path_of(fd);
 	if (matches("fatal", path.bytes))
 		kill(getpid(), SIGKILL);
-	return is_full(path.bytes) || is_nth("write", path.bytes);
+	return is_full(path.bytes) || is_nth("write", path.bytes) ||
+	       is_nth_change("write", path.bytes, true);
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in libc are reserved.
@@ -133,20 +151,56 @@ EXPORT ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 	return pwrite64(fd, buf, n, offset);
 }
 
+static int sync_with(long call, int fd)
+{
+	struct text order;
+	if (read_control("change", &order))
+		return 0;
+	return is_nth("sync", path_of(fd).bytes) ? -1 : (int)syscall(call, fd);
+}
+
 EXPORT int fsync(int fd)
 {
-	return is_nth("sync", path_of(fd).bytes) ? -1 : (int)syscall(SYS_fsync, fd);
+	return sync_with(SYS_fsync, fd);
 }
 
 EXPORT int fdatasync(int fildes)
 {
-	return is_nth("sync", path_of(fildes).bytes) ? -1 : (int)syscall(SYS_fdatasync, fildes);
+	return sync_with(SYS_fdatasync, fildes);
 }
 
 EXPORT int rename(const char *old, const char *new)
 {
-	return is_nth("rename", new) ? -1 : renameat(AT_FDCWD, old, AT_FDCWD, new);
+	bool fails = is_nth("rename", new) || is_nth_change("rename", new, true);
+	return fails ? -1 : renameat(AT_FDCWD, old, AT_FDCWD, new);
 }
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in libc are reserved.
+#define CHANGE(name, parameters, takes_space, real_call)                                           \
+	EXPORT int name parameters                                                                 \
+	{                                                                                          \
+		return is_nth_change(#name, path, takes_space) ? -1 : (int)(real_call);            \
+	}
+
+CHANGE(mkdir, (const char *path, mode_t mode), true, mkdirat(AT_FDCWD, path, mode))
+CHANGE(symlink, (const char *text, const char *path), true, symlinkat(text, AT_FDCWD, path))
+CHANGE(mkostemp64, (char *path, int flags), true, mkostemps64(path, 0, flags))
+CHANGE(chmod, (const char *path, mode_t mode), false, fchmodat(AT_FDCWD, path, mode, 0))
+CHANGE(unlink, (const char *path), false, unlinkat(AT_FDCWD, path, 0))
+CHANGE(rmdir, (const char *path), false, unlinkat(AT_FDCWD, path, AT_REMOVEDIR))
+CHANGE(utimensat, (int fd, const char *path, const struct timespec times[2], int flags), false,
+       syscall(SYS_utimensat, fd, path, times, flags))
+
+/* The runs with a full disk also stand for a file system without this call. */
+EXPORT ssize_t sendfile64(int out, int in, off64_t *offset, size_t count)
+{
+	struct text order;
+	if (!read_control("change", &order) || !strstr(order.bytes, " full"))
+		return write_fails(out) ? -1 : syscall(SYS_sendfile, out, in, offset, count);
+	errno = EINVAL;
+	return -1;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
 
 EXPORT int open(const char *file, int oflag, ...)
 {
@@ -155,7 +209,8 @@ EXPORT int open(const char *file, int oflag, ...)
 	bool has_mode = oflag & O_CREAT || (oflag & O_TMPFILE) == O_TMPFILE;
 	mode_t mode = has_mode ? va_arg(rest, mode_t) : 0;
 	va_end(rest);
-	if (oflag & O_CREAT && access(file, F_OK) < 0 && is_full(file))
+	if (oflag & O_CREAT && access(file, F_OK) < 0 &&
+	    (is_full(file) || is_nth_change("create", file, true)))
 		return -1;
 	return (int)syscall(SYS_openat, AT_FDCWD, file, oflag, mode);
 }
