@@ -11,8 +11,8 @@
 
 #include <string.h>
 
-#define BUILTINS                                                                                    \
-	"bg bind builtin caller command compgen complete coproc dirs echo enable eval false fc fg " \
+#define BUILTINS                                                                                      \
+	": bg bind builtin caller command compgen complete coproc dirs echo enable eval false fc fg " \
 	"hash help history kill logout printf pwd suspend times trap type unalias"
 
 /* How a node is reached. */
