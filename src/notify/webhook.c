@@ -29,7 +29,8 @@ static void add_option(struct buffer *config, const char *name, const char *valu
 static char *write_config(const char *url, const struct payload *payload)
 {
 	struct buffer config = { 0 };
-	buffer_add(&config, "silent\ngloboff\n");
+	/* ~/.curlrc is read for its proxy, but must not change what we see of the reply. */
+	buffer_add(&config, "silent\ngloboff\nno-include\nno-fail\n");
 	add_option(&config, "url", url);
 	add_option(&config, "data-binary", "@-");
 	add_option(&config, "user-agent", "gslot/" GSLOT_VERSION);

@@ -37,6 +37,9 @@ status_lacks() {
 		dingtalk .text.content 200 {"errcode":0,"errmsg":"ok"}
 		wecom .text.content 200 {"errcode":0,"errmsg":"ok"}
 	END
+	printf '%s\n' include fail >~/.curlrc
+	webhook_replies '200 {"errcode":0}'
+	run -0 gslot notify --test
 	webhook_replies '200 {"errcode":93000,"errmsg":"invalid webhook url"}'
 	run -1 gslot notify --test
 	[[ $output == *"did not accept it as a wecom message"*"invalid webhook url"* ]]
