@@ -10,6 +10,7 @@
 #include <string.h>
 
 /* A command line is there for all to see, and an environment only for its owner. */
+#define HOOK_NAME "notify_command"
 #define HOOK_VARIABLE "GSLOT_NOTIFY_COMMAND"
 #define HOOK_RUNNER "hook=$" HOOK_VARIABLE "; unset " HOOK_VARIABLE "; eval \"$hook\""
 
@@ -33,7 +34,10 @@ static bool judge_hook(struct capture *run, int64_t time_limit, struct error *er
 		return failure(err, "a signal ended it");
 	if (run->exit_code == 0)
 		return true;
-	const char *said = run->err.data ? text_trim(run->err.data) : "";
+	char *said = run->err.data ? text_trim(run->err.data) : "";
+	char *quoted_command = strstr(said, "\n" HOOK_NAME ": eval: line ");
+	if (quoted_command) /* After a syntax error. It may hold a secret. */
+		*quoted_command = '\0';
 	const char *last_break = strrchr(said, '\n');
 	return failure(err, "it exited with status %d%s%.200s", run->exit_code, *said ? ": " : "",
 	               last_break ? last_break + 1 : said);
@@ -48,7 +52,7 @@ static bool run_hook(const char *command, const struct notification *notificatio
 	env_set(&env, "GSLOT_NOTIFY_TEXT", notification->text);
 	const char *home = env_own("HOME");
 	struct spawn hook = {
-		.argv = (char *[]){ "bash", "-c", HOOK_RUNNER, "notify_command", NULL },
+		.argv = (char *[]){ "bash", "-c", HOOK_RUNNER, HOOK_NAME, NULL },
 		.env = strings_argv(&env),
 		.cwd = home && fs_exists(home) ? home : "/",
 	};

@@ -59,6 +59,12 @@ status_lacks() {
 	run ! daemon_pid
 }
 
+@test "a command with a syntax error is explained, but not quoted" {
+	gslot config notify_command 'echo hunter2 )'
+	run -1 gslot notify --test
+	[[ $output == *'syntax error'* && $output != *hunter2* ]]
+}
+
 @test "200 failures make a few messages, which name them all" {
 	start_webhook
 	gslot config cpu_slots 8
