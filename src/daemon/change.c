@@ -51,9 +51,35 @@ static bool is_round_of_cancelled_loop(const struct changer *changer, const stru
 	       store_job_state(changer->daemon->store, job->parent) == JOB_RUNNING;
 }
 
+/* Gives a loop's rounds. One of them may have outlived a controller that was killed. */
+static bool check_rounds_ended(struct changer *changer, const struct job *job,
+                               struct id_ranges *rounds)
+{
+	struct store *store = changer->daemon->store;
+	if (job->spec.kind == KIND_LOOP)
+		store_select_children(store, job->id, rounds);
+	int64_t unfinished = store_next_id(store, rounds, STATES_UNFINISHED, 0);
+	if (!unfinished)
+		return true;
+	cleanup_free char *advice = xasprintf("its round, job %s, goes on, so cancel that first",
+	                                      format_integer(unfinished).text);
+	unsuited(changer, job, advice);
+	return false;
+}
+
+/* It may have left a partial checkpoint, which the client puts right once it is cancelled. */
+static bool is_killed_loop(const struct job *job)
+{
+	return job->spec.kind == KIND_LOOP && job->state == JOB_FAILED &&
+	       job->reason == REASON_SIGNAL;
+}
+
 static enum effect cancel(struct changer *changer, struct job *job)
 {
-	if ((job_has_ended(job) && !job_is_revivable(job)) ||
+	cleanup_vector struct id_ranges rounds = { 0 };
+	if (is_killed_loop(job) && !check_rounds_ended(changer, job, &rounds))
+		return EFFECT_UNSUITED;
+	if ((job_has_ended(job) && !job_is_revivable(job) && !is_killed_loop(job)) ||
 	    is_round_of_cancelled_loop(changer, job))
 		return EFFECT_ALREADY;
 	if (job_has_ended(job)) { /* Its batch has been told of its end already. */
@@ -149,22 +175,15 @@ static void erase(struct changer *changer, struct job *job)
 	store_remove_job(changer->daemon->store, job);
 }
 
-/* A loop takes its rounds with it. One of them may have outlived a controller that was killed. */
+/* A loop takes its rounds with it. */
 static enum effect forget(struct changer *changer, struct job *job)
 {
 	if (!job_has_ended(job))
 		return unsuited(changer, job, "cancel it first");
 	struct store *store = changer->daemon->store;
 	cleanup_vector struct id_ranges rounds = { 0 };
-	if (job->spec.kind == KIND_LOOP)
-		store_select_children(store, job->id, &rounds);
-	int64_t unfinished = store_next_id(store, &rounds, STATES_UNFINISHED, 0);
-	if (unfinished) {
-		cleanup_free char *advice =
-			xasprintf("its round, job %s, goes on, so cancel that first",
-		                  format_integer(unfinished).text);
-		return unsuited(changer, job, advice);
-	}
+	if (!check_rounds_ended(changer, job, &rounds))
+		return EFFECT_UNSUITED;
 	LOCAL(job, round);
 	for (int64_t id = 0;
 	     (id = store_next_id(store, &rounds, 0, id)) && store_load_job(store, id, &round);)

@@ -63,6 +63,7 @@ pretend_reboot() {
 	kill -KILL "$(daemon_pid)" "$(pid_of _loop)"
 	await_state 1 failed
 	run -2 gslot rm 1
+	run -2 gslot cancel 1
 	run -2 loop
 	gslot retry 1
 	eventually pid_of _loop
@@ -71,12 +72,18 @@ pretend_reboot() {
 	has_lines steps 'train 1,eval 1,train 2,eval 2'
 }
 
-@test "a killed loop's snapshot is restored by rm, or by the next loop" {
+@test "a killed loop's snapshot is restored by cancel, by rm, or by the next loop" {
 	kill_loop() {
 		kill -KILL "$(pid_of _loop)" "$(pid_of _round)"
 		eventually prints 0 eval 'gslot ls --state running --json | jq length'
 	}
 	start_and_hold
+	kill_loop
+	gslot cancel 1
+	has_lines ckpt/weights 1
+
+	gslot retry 1
+	eventually has_lines ckpt/weights 1,2
 	kill_loop
 	gslot rm 1
 	has_lines ckpt/weights 1
