@@ -144,7 +144,6 @@ static bool read_nodes(const struct given *given)
 
 static bool read_tasks(const struct given *given)
 {
-	given->directives->tasks_line = given->line;
 	return read_count(given->value, &given->directives->tasks, given->err);
 }
 

@@ -18,7 +18,7 @@ struct directives {
 	int gpus; /* UNKNOWN where it says nothing. */
 	int gpus_line;
 	int nodes, nodes_line;
-	int tasks, tasks_line;
+	int tasks;
 	int64_t time_limit;
 	char *output; /* With the dialect's patterns, such as %j, still in it. */
 	char *folder;
