@@ -7,7 +7,10 @@
 #include "intake/program.h"
 
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
+
+#define LARGEST_INSPECTED ((size_t)1 << 20)
 
 bool devices_read(struct intake *intake, const char *value, int line, struct devices *devices)
 {
@@ -126,12 +129,62 @@ static void inspect_name(struct intake *intake, struct scope *scope, const char 
 		                     : hint);
 }
 
+/* NAME=0 in shell text, or os.environ["NAME"] = "0"; but not a comment, a test or a mere use. */
+static bool sets_devices(const char *line)
+{
+	const char *name = strstr(line, DEVICES_VARIABLE);
+	if (!name || memchr(line, '#', (size_t)(name - line)))
+		return false;
+	const char *rest = name + strlen(DEVICES_VARIABLE);
+	bool is_key = *rest && strchr("\"'", *rest) && rest[1] == ']';
+	if (is_key)
+		rest += 2 + strspn(rest + 2, " ");
+	/* print("NAME=", ...) */
+	bool is_printed = !is_key && strcspn(line, "\"'") < (size_t)(name - line);
+	return *rest == '=' && rest[1] != '=' && !is_printed && !strstr(rest, DEVICES_VARIABLE);
+}
+
+/* The number of the first line that does so, or 0. */
+static int find_devices_setting(const char *path)
+{
+	struct stat status;
+	struct error unread;
+	cleanup_buffer struct buffer text = { 0 };
+	if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
+	    !fs_read(path, LARGEST_INSPECTED, &text, &unread))
+		return 0;
+	int number = 1;
+	for (char *rest = text.data, *line; (line = strsep(&rest, "\n")); number++)
+		if (sets_devices(line))
+			return number;
+	return 0;
+}
+
+void inspect_file(struct intake *intake, struct scope *scope, const char *file, int line)
+{
+	cleanup_free char *path = scope_path(scope, file);
+	if (!path || intake->options->spec.request.gpu_count == 0 ||
+	    collect_sighting(intake, " file", path, line))
+		return;
+	int found = find_devices_setting(path);
+	if (found)
+		warning(intake, line,
+		        "%s:%d sets " DEVICES_VARIABLE
+		        ", which would override the queue's choice of GPUs; remove that%s",
+		        file, found,
+		        text_ends(file, ".sh") ? ", or give the file to -f or --script" : "");
+}
+
 static void inspect_script(struct intake *intake, struct scope *scope, const char *script, int line)
 {
-	if (!script || intake->has_earlier || strpbrk(script, "$`*?[{~"))
+	if (!script || strpbrk(script, "$`*?[{~"))
 		return;
 	cleanup_free char *path = scope_path(scope, script);
-	if (path && !collect_sighting(intake, " script", path, line) && !fs_exists(path))
+	if (!path || collect_sighting(intake, " script", path, line))
+		return;
+	if (fs_exists(path))
+		inspect_file(intake, scope, script, line);
+	else if (!intake->has_earlier)
 		warning(intake, line, "%s does not exist", script);
 }
 
@@ -149,6 +202,8 @@ void inspect_program(struct intake *intake, struct scope *scope, const struct st
 		problem(intake, line, "this starts with a prompt's $; remove it");
 	else if (!strpbrk(program, "$`*?{~") && !text_equal(program, "exec"))
 		inspect_name(intake, scope, program, line, hint);
+	if (strchr(program, '/') && (text_ends(program, ".sh") || text_ends(program, ".py")))
+		inspect_file(intake, scope, program, line);
 	if (intake->remarks.problems == problems)
 		inspect_script(intake, scope, program_script(argv), line);
 }

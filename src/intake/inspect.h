@@ -34,6 +34,9 @@ void inspect_words(struct intake *intake, const struct strings *argv, int line,
 void inspect_program(struct intake *intake, struct scope *scope, const struct strings *argv,
                      int line, const char *hint);
 
+/* Warns if a file that the job runs or sources chooses GPUs for itself. */
+void inspect_file(struct intake *intake, struct scope *scope, const char *file, int line);
+
 /* Gives the spec its name, if it has none, and its GPUs, unless `is_counted` already. */
 void needs_apply(struct intake *intake, const struct needs *needs, bool is_counted,
                  struct spec *spec);

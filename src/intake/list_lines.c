@@ -157,7 +157,10 @@ static void read_control(struct reader *reader, const struct syntax *tree, const
 		reader_unroll(reader, tree, command);
 		return;
 	}
-	if (is_loop)
+	if (span_is(first->span, "exec"))
+		problem(reader->intake, first->line,
+		        "each job has a log of its own; remove this, and give --log to say where");
+	else if (is_loop)
 		problem(reader->intake, first->line,
 		        "a loop with a pipe, a redirection or && after it cannot be split into jobs; remove that, or " CURE_FOR_SCRIPTS);
 	else

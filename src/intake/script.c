@@ -167,6 +167,11 @@ static void add_id_variables(const struct script *script, struct buffer *out)
 
 static void check_srun(const struct script *script, const struct survey *survey)
 {
+	each_token (token, survey->rewrite.excerpt.tree, survey->rewrite.excerpt.first)
+		if (span_holds(token->span, "\"srun ") || span_holds(token->span, "'srun ") ||
+		    span_holds(token->span, "$(srun "))
+			warning(script->intake, token->line,
+			        "an srun in quotes or in $(...) is left in, and needs a real Slurm; remove it");
 	int tasks = survey->srun_tasks ? survey->srun_tasks : script->directives.tasks;
 	if (survey->srun_line && tasks > 1)
 		problem(script->intake, survey->srun_line,

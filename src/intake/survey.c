@@ -200,6 +200,8 @@ static void walk_simple(struct survey *survey, const struct node *node, struct r
 		survey->has_worked = true;
 	} else if (role == ROLE_ACTIVATION) {
 		need_functions(survey, &simple.argv, line);
+		if (simple.argv.count > 1 && word_among(simple.argv.items[0], "source ."))
+			inspect_file(intake, reach.scope, simple.argv.items[1], line);
 	} else if (!survey->fallback_name && simple.argv.count && !(role & ROLES_CONTEXT)) {
 		survey->fallback_name = program_job_name(&simple.argv);
 	}

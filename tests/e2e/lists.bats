@@ -211,6 +211,7 @@ refused_lightly() {
 	sed -i 's/"a 1"/"c 3" &/' rows
 	[[ $(planned .params.row --only-new -f rows) == 'c 3' ]]
 	refused 'no arguments' -f - <<<'touch ${1:?name}'
+	refused 'stdin:1: each job has a log' -f - <<<$'exec >all.log\ntouch a'
 	refused "prompt's \$" -f - <<<'$ touch a'
 }
 
@@ -223,6 +224,12 @@ refused_lightly() {
 	warns 'line 1: this is a job of its own' $'cp t.sh u.sh\nsh t.sh\nwait\nrm u.sh'
 	warns 'line 2: a setting or an activation' $'export A=1 && sh t.sh\nexport A=2 && sh t.sh\nsh t.sh 3'
 	warns 'no file matches *.yaml' 'for f in *.sh *.yaml "*"; do sh t.sh "$f"; done'
+	printf '%s\n' '# CUDA_VISIBLE_DEVICES=1' 'echo "CUDA_VISIBLE_DEVICES=1"' 'export CUDA_VISIBLE_DEVICES=2' >own.sh
+	printf '%s\n' 'os.environ["CUDA_VISIBLE_DEVICES"] == "1"' "os.environ['CUDA_VISIBLE_DEVICES'] = '0'" >own.py
+	warns 'line 1: own.sh:3 sets CUDA_VISIBLE_DEVICES' $'bash own.sh\nbash own.sh 2'
+	warns 'line 1: own.sh:3 sets' $'source own.sh\nsh t.sh'
+	chmod +x own.py
+	warns './own.py:2 sets' ./own.py
 	ln -s "$(command -v sh)" screen
 	PATH=$PWD:$PATH warns 'outside the job' 'screen -dm sh t.sh'
 }
@@ -245,6 +252,8 @@ refused_lightly() {
 	[[ $(gslot show 1 | grep ^Script | tr -s ' ') == 'Script #!/bin/bash' ]]
 	gslot add --hold -f - <<<$'conda activate x\ntouch a'
 	[[ $(gslot show 2 | grep ^Context | tr -s ' ') == 'Context conda activate x || exit' ]]
+	run -0 gslot add --dry-run --script - <<<'command="srun touch a"; $command'
+	[[ $output == *'line 1: an srun in quotes'* ]]
 	echo 'print(1)' >job.py
 	refused 'job.py:1: without a #! line' --script job.py
 }
