@@ -208,7 +208,7 @@ static void add_setup(struct buffer *out, const struct order *order)
 	}
 	if (profile->setup)
 		buffer_printf(out, "%s\n", profile->setup);
-	buffer_add(out, "trap - ERR\n");
+	buffer_add(out, "trap - ERR; set +eu\n"); /* Sourced files leave these on. */
 }
 
 static void add_record(struct buffer *out, const struct launch *launch)

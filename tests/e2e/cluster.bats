@@ -105,6 +105,13 @@ directives() {
 	[[ ! -e ran ]]
 }
 
+@test "a set-up that leaves set -e on does not fail a job whose nvidia-smi fails" {
+	use_pbs pbspro
+	profile 'setup = set -eu' 'setup = timeout() { return 9; }'
+	id=$(gslot add --on hpc --cpu true)
+	ends_as "$id" succeeded null 0
+}
+
 @test "an old Torque file runs on an old Torque, with the GPUs of PBS_GPUFILE" {
 	use_pbs torque old
 	write_torque_file old.pbs
