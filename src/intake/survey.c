@@ -294,6 +294,17 @@ static void walk_compound(struct survey *survey, const struct node *node, struct
 	walk_children(survey, node, reach);
 }
 
+/* Here a job lasts as long as its processes. A cluster would kill them, and report a success. */
+static void check_background(const struct survey *survey, const struct node *chain)
+{
+	const struct syntax *tree = tree_of(survey);
+	bool is_whole = survey->kind == SURVEY_SCRIPT || survey->kind == SURVEY_TEXT;
+	bool is_last = chain + chain->size == tree->nodes.items + tree->nodes.count;
+	if (survey->intake->scheduler && is_whole && is_last && chain->background)
+		warning(survey->intake, tree->tokens.items[chain->first].line,
+		        "the cluster kills what is still in the background when the job ends; put 'wait' at the end");
+}
+
 static void walk(struct survey *survey, const struct node *node, struct reach reach)
 {
 	struct span first = tree_of(survey)->tokens.items[node->first].span;
@@ -303,6 +314,7 @@ static void walk(struct survey *survey, const struct node *node, struct reach re
 		walk_pipeline(survey, node, reach);
 	} else if (node->kind == NODE_CHAIN) {
 		survey->has_background = survey->has_background || node->background;
+		check_background(survey, node);
 		walk_chain(survey, node, reach);
 	} else if (node->kind == NODE_LIST) {
 		reach.is_tested = reach.is_tested || node->condition;
