@@ -80,7 +80,10 @@ struct dialect {
 	/* Adds each directive without its prefix. */
 	void (*add_directives)(const struct needs *needs, struct strings *directives);
 
-	/* Adds the submitter's options, and drops variables that would override the directives. */
+	/*
+	 * Adds the submitter's options, and drops variables that would override the directives. PWD
+	 * is the folder of submission.
+	 */
 	void (*prepare_submit)(const struct needs *needs, struct strings *argv,
 	                       struct strings *env);
 	const struct phrase *setbacks;

@@ -166,11 +166,11 @@ char *site_submit(const struct site *site, const struct needs *needs,
 	strings_add(&argv, dialect->submitter);
 	strings_add_all(&own_env, &submitter->env);
 	env_unset(&own_env, "CUDA_VISIBLE_DEVICES");
+	cleanup_free char *folder = path_folder(script);
+	env_set(&own_env, "PWD", folder); /* qsub believes it. */
 	dialect->prepare_submit(needs, &argv, &own_env);
 	strings_add(&argv, script);
 
-	cleanup_free char *folder = path_folder(script);
-	env_set(&own_env, "PWD", folder); /* qsub believes it. */
 	cleanup_capture struct capture capture = { 0 };
 	*setback = SETBACK_UNSURE;
 	if (run_in((struct surroundings){ folder, &own_env, submitter }, site->patience, &argv,

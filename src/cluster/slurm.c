@@ -91,6 +91,11 @@ static void prepare_submit(const struct needs *needs, struct strings *argv, stru
 	strings_add(argv, "--parsable");
 	strings_add(argv, "--ignore-pbs");
 	strings_printf(argv, "--job-name=%s", needs->name);
+
+	/* Slurm reads these as patterns even in the folder, and then cannot start the job. */
+	cleanup_free char *folder = realpath(env_get(env, "PWD"), NULL);
+	if (folder && strpbrk(folder, "%\\"))
+		strings_add(argv, "--output=/dev/null");
 }
 
 static const struct phrase setbacks[] = {

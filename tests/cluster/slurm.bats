@@ -138,6 +138,14 @@ wrap() {
 	keeps_text_as_text
 }
 
+@test "the state folder's path may hold what Slurm takes for patterns" {
+	for queue in 'LAB\me' '50%j'; do
+		use_queue "$queue"
+		id=$(gslot add --on slurm true)
+		ends_as "$id" succeeded null 0
+	done
+}
+
 @test "an old Torque file runs" {
 	write_torque_file old.pbs
 	id=$(gslot add --on slurm --script old.pbs word)
