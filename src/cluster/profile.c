@@ -110,6 +110,14 @@ void profile_directives(const struct cluster_profile *profile, const struct dial
 	}
 }
 
+/* A short option may have its value joined to it, and Slurm takes a long one cut short. */
+static bool is_option(const char *word, const char *option)
+{
+	if (!text_starts(option, "--"))
+		return text_starts(word, option);
+	return strlen(word) > strlen("--xx") && text_starts(option, word);
+}
+
 static bool check_directive(const char *directive, const struct dialect *dialect, struct error *err)
 {
 	if (*directive != '-' || text_ends(directive, "\\"))
@@ -119,10 +127,12 @@ static bool check_directive(const char *directive, const struct dialect *dialect
 	strings_split(&words, directive, " \t=");
 	strings_split(&reserved, dialect->reserved_options, " ");
 	vector_each (word, &words)
-		if (strings_contain(&reserved, *word))
-			return refuse(err,
-			              "gslot could not follow a job with the directive %s; drop it",
-			              *word);
+		vector_each (option, &reserved)
+			if (is_option(*word, *option))
+				return refuse(
+					err,
+					"gslot could not follow a job with the directive %s; drop it",
+					*word);
 	return true;
 }
 

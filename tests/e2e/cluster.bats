@@ -34,6 +34,10 @@ directives() {
 	refuses 'runs Torque, not PBS Pro' --on pbspro true
 	gslot config cluster.hpc.directives -- '-t 1-5'
 	refuses 'could not follow' --on hpc true
+	gslot config cluster.hpc.directives -- -t1-5
+	refuses 'could not follow' --on hpc true
+	gslot config cluster.slurm.directives -- --arr=1-5
+	refuses 'could not follow' --on slurm --dry-run true
 	prints '[]' gslot ls --json
 }
 
