@@ -61,7 +61,8 @@ void departures_add(struct departures *departures, int gpu, const struct tenant 
 	if (tenant->process.graphics)
 		return;
 	for (size_t i = 0; i < tenant->programs.count && i + 1 < tenant->process.lineage.count; i++)
-		add_run(departures, gpu, tenant, i, now);
+		if (*tenant->programs.items[i])
+			add_run(departures, gpu, tenant, i, now);
 }
 
 /* False if the kernel keeps no such lists. */
@@ -93,6 +94,15 @@ static bool is_on_a_gpu(const struct reading *reading, struct process_id id)
 	return false;
 }
 
+static bool is_sequel(const struct tenant *child, const struct departure *departure)
+{
+	if (!departure->launcher.pid)
+		return child->programs.count > 0 &&
+		       text_equal(child->programs.items[0], departure->program);
+	cleanup_free char *name = tenant_launcher_name(child->process.pid, departure->parent.pid);
+	return text_equal(name, departure->program);
+}
+
 /* Prefers one that has yet to reach a GPU, as a script may start several at a time. */
 static void find_successor(struct departure *departure, const struct reading *reading)
 {
@@ -104,8 +114,7 @@ static void find_successor(struct departure *departure, const struct reading *re
 		    child->id.start_ticks < departure->seen_ticks)
 			continue;
 		LOCAL(tenant, found);
-		if (!tenant_look_up(child->id.pid, &found) || found.programs.count == 0 ||
-		    !text_equal(found.programs.items[0], departure->program))
+		if (!tenant_look_up(child->id.pid, &found) || !is_sequel(&found, departure))
 			continue;
 		tenant_clear(&departure->successor);
 		departure->successor = tenant_copy(&found);

@@ -16,18 +16,36 @@
 DEFINE_SCHEMA(tenant, FIELD_STRUCT(tenant, process, gpu_process), FIELD(tenant, programs),
               FIELD(tenant, seen));
 
+static char *command_of(pid_t pid, size_t most_words)
+{
+	cleanup_strings struct strings words = { 0 };
+	proc_arguments(pid, &words);
+	while (words.count > most_words)
+		free(words.items[--words.count]);
+	return strings_join(&words, " ");
+}
+
+/* One `bash -c` or subshell looks like the next, whatever they go on to do. */
+char *tenant_launcher_name(pid_t pid, pid_t parent)
+{
+	cleanup_free char *own = command_of(pid, SIZE_MAX);
+	cleanup_free char *parents = command_of(parent, SIZE_MAX);
+	cleanup_free char *name = command_of(pid, 2);
+	bool anonymous =
+		text_equal(own, parents) || text_ends(name, " -c") || text_ends(name, " -lc");
+	return xstrdup(anonymous ? "" : name);
+}
+
 /* A session's leader is a login, not a run: the next one that sshd or tmux starts is no sequel. */
 static void name_launchers(struct tenant *tenant)
 {
 	const struct process_ids *lineage = &tenant->process.lineage;
 	for (size_t i = 1; i < lineage->count && i <= MOST_LAUNCHERS; i++) {
 		pid_t pid = lineage->items[i].pid;
-		cleanup_strings struct strings arguments = { 0 };
-		if (getsid(pid) != pid)
-			proc_arguments(pid, &arguments);
-		if (arguments.count == 0)
+		if (getsid(pid) == pid || i + 1 == lineage->count)
 			return;
-		strings_add(&tenant->programs, arguments.items[0]);
+		vector_push(&tenant->programs,
+		            tenant_launcher_name(pid, lineage->items[i + 1].pid));
 	}
 }
 

@@ -5,7 +5,7 @@
 
 struct tenant {
 	struct gpu_process process;
-	/* argv[0] of the first few of its lineage: itself, then what may be its launchers. */
+	/* For the first few of its lineage: its own argv[0], then tenant_launcher_name()s. */
 	struct strings programs;
 	int64_t seen; /* When it was last on the GPU, on the boot clock. */
 };
@@ -28,3 +28,6 @@ void tenants_update(struct tenants *tenants, struct gpu_processes *processes,
 
 /* An account's name; or its number, while a directory service keeps us waiting. One thread only. */
 char *tenant_user_name(int64_t uid);
+
+/* What the runs of one launcher have in common, as in "bash train.sh"; "" if that is nothing. */
+char *tenant_launcher_name(pid_t pid, pid_t parent);

@@ -144,8 +144,9 @@ static void check_idle(struct watcher *watcher)
 		enter(watcher, LINGERING, leftovers_interval(watcher->post.launch));
 		return;
 	}
-	stop_all(watcher);
+	/* Before the next scan, which may catch the sampler that we used on its way out. */
 	watcher->outcome.stopped_leftovers = watcher->tree->members.count;
+	stop_all(watcher);
 }
 
 /* Whatever else it is ending for, it now ends as cancelled, and so is not retried. */

@@ -191,6 +191,21 @@ two_runs() {
 	done
 }
 
+@test "neither a subshell nor shell text is a launcher" {
+	cat >script <<-'EOF'
+		bash -c '(standin-train --until first-ends; :); :'
+		(touch next-began; sleep 600; :) &
+		bash -c 'sleep 600; :'
+	EOF
+	start_sampler
+	CUDA_VISIBLE_DEVICES=0 bash script </dev/null &>/dev/null 3>&- &
+	eventually reads '.gpus[0].processes | length == 1'
+	touch first-ends
+	eventually prints 2 pgrep -c -P $!
+	eventually test -e next-began
+	reads '.gpus[0].successors == null'
+}
+
 @test "a successor that ends is forgotten, and another program is none" {
 	two_runs standin-train --delay 600
 	eventually reads '.gpus[0].successors'
