@@ -72,14 +72,17 @@ struct schema {
 #define DEFINE_SCHEMA(owner, ...) const struct schema owner##_schema = \
 	{ sizeof(struct owner), (const struct field[]){ __VA_ARGS__, { 0 } } }
 
+/* A record that is private to one file may not use them all. */
+#define RECORD_FUNCTION static inline __attribute__((unused))
+
 /* Declares NAME_schema, and the typed NAME_new(), NAME_copy() and NAME_clear(). */
 #define DECLARE_RECORD(name) \
 	extern const struct schema name##_schema; \
-	static inline struct name name##_new(void) \
+	RECORD_FUNCTION struct name name##_new(void) \
 	{ struct name made; record_init(&name##_schema, &made); return made; } \
-	static inline struct name name##_copy(const struct name *from) \
+	RECORD_FUNCTION struct name name##_copy(const struct name *from) \
 	{ struct name made; record_copy(&name##_schema, &made, from); return made; } \
-	static inline void name##_clear(struct name *record) \
+	RECORD_FUNCTION void name##_clear(struct name *record) \
 	{ record_clear(&name##_schema, record); } \
 	struct name
 
