@@ -22,6 +22,7 @@
 
 /* How often to look where no link would tell us: after a restart, a failure, or for `run`. */
 #define CHECK_INTERVAL 100
+#define USUAL_START 10
 #define MOST_HOLDERS 16
 
 static void active_clear(struct active *active)
@@ -257,6 +258,18 @@ void attempts_step(struct daemon *daemon)
 	for (size_t i = daemon->callers.count; i-- > 0;)
 		if (check_caller(daemon, &daemon->callers.items[i]))
 			vector_remove(&daemon->callers, &daemon->callers.items[i]);
+}
+
+bool attempts_are_starting(struct daemon *daemon)
+{
+	vector_each (active, &daemon->active) {
+		int64_t until = active->began_at + USUAL_START;
+		if (active->supervisor.link >= 0 && !active->leader_known && clock_boot() < until) {
+			poller_wake_at(&daemon->poller, until);
+			return true;
+		}
+	}
+	return false;
 }
 
 void attempts_tidy(struct daemon *daemon)

@@ -10,6 +10,9 @@ void attempts_step(struct daemon *daemon);
 void attempts_watch(struct daemon *daemon);
 void attempts_close(struct daemon *daemon);
 
+/* True for the few moments until each job just launched has its process. */
+bool attempts_are_starting(struct daemon *daemon);
+
 /* Puts the results recorded so far on disk, and removes their journals. */
 void attempts_tidy(struct daemon *daemon);
 

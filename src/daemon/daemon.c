@@ -9,6 +9,7 @@
 #include "daemon/notices.h"
 #include "daemon/observe.h"
 #include "daemon/server.h"
+#include "daemon/starts.h"
 
 #define RETIRE_AFTER HOURS
 
@@ -41,8 +42,11 @@ static void take_turn(struct daemon *daemon)
 	dispatch_step(daemon);
 	server_resume(daemon);
 	holdings_publish(daemon);
-	if (dispatch_is_settled(daemon)) /* Else a job may be about to start, and must not wait. */
+	/* Chores wait while a job is about to start, since they would slow it. */
+	if (dispatch_is_settled(daemon) && !attempts_are_starting(daemon)) {
 		attempts_tidy(daemon);
+		starts_keep_spare(daemon);
+	}
 }
 
 static void prepare_to_sleep(struct daemon *daemon)

@@ -150,7 +150,6 @@ void dispatch_step(struct daemon *daemon)
 
 void dispatch_watch(struct daemon *daemon)
 {
-	starts_keep_spare(daemon);
 	poller_wake_at(&daemon->poller, daemon->plan_outdated ? 0 : daemon->replan_at);
 	if (daemon->plan.awaits_gpus)
 		poller_wake_at(&daemon->poller, daemon->board_changes_at);

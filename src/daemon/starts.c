@@ -45,6 +45,8 @@ static bool find_supervisor(struct daemon *daemon, struct departure *departure, 
 		departure->supervisor.id = departure->job.client;
 		return true;
 	}
+	if (daemon->spare.link >= 0 && !supervisor_drain(&daemon->spare)) /* It was killed. */
+		close_fd(&daemon->spare.link);
 	if (daemon->spare.link < 0)
 		return supervisor_spawn(&departure->supervisor, err);
 	departure->supervisor = daemon->spare;
@@ -164,12 +166,9 @@ void starts_keep_spare(struct daemon *daemon)
 	bool wanted = summary->counts.queued > 0 && !summary->paused &&
 	              (daemon->active.count > 0 || daemon->plan.awaits_gpus);
 	struct error tried_again_when_needed;
-	if (!wanted || poller_is_ready(&daemon->poller, daemon->spare.link)) {
-		if (!wanted || !supervisor_drain(&daemon->spare))
-			close_fd(&daemon->spare.link);
-	} else if (daemon->spare.link < 0 &&
-	           !supervisor_spawn(&daemon->spare, &tried_again_when_needed)) {
+	if (!wanted)
+		close_fd(&daemon->spare.link);
+	else if (daemon->spare.link < 0 &&
+	         !supervisor_spawn(&daemon->spare, &tried_again_when_needed))
 		daemon->spare.link = -1;
-	}
-	poller_watch(&daemon->poller, daemon->spare.link, POLLIN);
 }
