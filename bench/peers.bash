@@ -1,7 +1,7 @@
 # add, and the gap between two jobs, beside task-spooler, pueue and a polling shell loop.
 # shellcheck shell=bash source=bench/lib.bash
 source "${BASH_SOURCE[0]%/*}/lib.bash"
-ROUNDS=5 JOBS=100
+ROUNDS=7 JOBS=50
 
 block_tsp() {
 	rm -f go
@@ -18,10 +18,11 @@ drain_tsp() {
 measure_against_tsp() {
 	local round i
 	for ((round = 0; round < ROUNDS; round++)); do
+		sync
 		use_queue "add-$round"
 		block_gpu
 		times_of $JOBS 'gslot add true' >>add.gslot
-		drop_queues
+		stop_queue
 		block_tsp
 		times_of $JOBS 'tsp true' >>add.tsp
 		drain_tsp
@@ -29,7 +30,7 @@ measure_against_tsp() {
 		use_queue "gap-$round"
 		block_gpu
 		gslot_gaps $JOBS >>gap.gslot
-		drop_queues
+		stop_queue
 		rm stamps
 		block_tsp
 		for ((i = 0; i < JOBS; i++)); do quietly tsp standin-stamp "$SANDBOX/stamps" job; done

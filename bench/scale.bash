@@ -25,6 +25,7 @@ fill() {
 # Prints the medians for add, status, ls and the gap.
 measure() {
 	local add status ls
+	sync
 	add=$(times_of 100 'gslot add true' | median)
 	status=$(times_of 100 'gslot status' | median)
 	ls=$(times_of 5 'gslot ls' | median)

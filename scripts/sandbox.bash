@@ -21,14 +21,19 @@ use_standin_gpus() {
 	standin-gpu init "$@"
 }
 
-# Cancels every queue's jobs, stops its daemon and removes it.
+# Ends the present queue's jobs and its daemon, and leaves its files.
+stop_queue() {
+	gslot pause 2>/dev/null || true
+	gslot cancel --force --state running 2>/dev/null || true
+	gslot daemon stop || true
+}
+
+# Stops and removes every queue.
 drop_queues() {
 	local home
 	for home in "$SANDBOX"/queues/*/; do
 		[[ -d $home ]] || continue
-		GSLOT_HOME=$home gslot pause 2>/dev/null || true
-		GSLOT_HOME=$home gslot cancel --force --state running 2>/dev/null || true
-		GSLOT_HOME=$home gslot daemon stop || true
+		GSLOT_HOME=$home stop_queue
 		rm -rf "$home"
 	done
 }
