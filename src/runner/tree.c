@@ -101,12 +101,17 @@ void tree_signal(const struct tree *tree, int signal)
 	}
 }
 
+size_t tree_count_living(const struct tree *tree)
+{
+	size_t living = 0;
+	vector_each (member, &tree->members)
+		living += proc_is_alive(member->id);
+	return living;
+}
+
 bool tree_is_intact(const struct tree *tree)
 {
-	vector_each (member, &tree->members)
-		if (!proc_is_alive(member->id))
-			return false;
-	return tree->members.count > 0;
+	return tree->members.count > 0 && tree_count_living(tree) == tree->members.count;
 }
 
 int64_t tree_cpu_time(const struct tree *tree)

@@ -27,6 +27,8 @@ void tree_signal(const struct tree *tree, int signal);
 
 bool tree_holds(const struct tree *tree, struct process_id id);
 
+size_t tree_count_living(const struct tree *tree);
+
 /* Whether there are members, and every one still lives. Cheaper than a scan. */
 bool tree_is_intact(const struct tree *tree);
 

@@ -144,8 +144,8 @@ static void check_idle(struct watcher *watcher)
 		enter(watcher, LINGERING, leftovers_interval(watcher->post.launch));
 		return;
 	}
-	/* Before the next scan, which may catch the sampler that we used on its way out. */
-	watcher->outcome.stopped_leftovers = watcher->tree->members.count;
+	/* Some may have ended while the GPUs were read, and a new scan may catch the sampler. */
+	watcher->outcome.stopped_leftovers = tree_count_living(watcher->tree);
 	stop_all(watcher);
 }
 
