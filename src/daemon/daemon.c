@@ -47,6 +47,7 @@ static void take_turn(struct daemon *daemon)
 		attempts_tidy(daemon);
 		starts_keep_spare(daemon);
 	}
+	store_tidy(daemon->store);
 }
 
 static void prepare_to_sleep(struct daemon *daemon)

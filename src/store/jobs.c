@@ -57,11 +57,12 @@ static bool is_at_cluster(const struct job *job)
 
 static void insert_job(struct store *store, const struct job *job, struct filing filing)
 {
-	sql_run(store, "INSERT INTO jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)",
-	        NUMBER(job->id), NUMBER(job->state), NUMBER(rank_of(job)),
-	        NUMBER_OR_NULL(filing.lane), NUMBER_OR_NULL(filing.due), TEXT(own_log_of(job)),
-	        TEXT(job->spec.name), NUMBER_OR_NULL(job->batch_id), NUMBER_OR_NULL(job->parent),
-	        NUMBER(job->context_id), NUMBER(job->spec.fingerprint), RECORD(&job_schema, job));
+	sql_insert(store, "jobs", "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, ?)", NUMBER(job->id),
+	           NUMBER(job->state), NUMBER(rank_of(job)), NUMBER_OR_NULL(filing.lane),
+	           NUMBER_OR_NULL(filing.due), TEXT(own_log_of(job)), TEXT(job->spec.name),
+	           NUMBER_OR_NULL(job->batch_id), NUMBER_OR_NULL(job->parent),
+	           NUMBER(job->context_id), NUMBER(job->spec.fingerprint),
+	           RECORD(&job_schema, job));
 }
 
 static void update_job(struct store *store, const struct job *job, struct filing filing)

@@ -49,12 +49,45 @@ static int bind(sqlite3_stmt *statement, int position, const struct sql_value *v
 	}
 }
 
+static void bind_all(struct store *store, sqlite3_stmt *statement, int skipped,
+                     const struct sql_value *values)
+{
+	for (int i = 0; statement && values[i].type != SQL_END; i++)
+		sql_check(store, bind(statement, skipped + i + 1, &values[i]));
+}
+
+static void insert_held_rows(struct store *store)
+{
+	if (store->held_rows == 0)
+		return;
+	int limit = sqlite3_bind_parameter_count(store->held);
+	sql_check(store, sqlite3_bind_int(store->held, limit, store->held_rows));
+	sql_step(store, store->held);
+	store->held_rows = 0;
+}
+
 sqlite3_stmt *sql_prepare(struct store *store, const char *text, const struct sql_value *values)
 {
+	insert_held_rows(store);
 	sqlite3_stmt *statement = store->failure ? NULL : find_statement(store, text);
-	for (int i = 0; statement && values[i].type != SQL_END; i++)
-		sql_check(store, bind(statement, i + 1, &values[i]));
+	bind_all(store, statement, 0, values);
 	return statement;
+}
+
+void sql_hold_row(struct store *store, const char *text, const struct sql_value *values)
+{
+	sqlite3_stmt *statement = store->failure ? NULL : find_statement(store, text);
+	if (statement != store->held)
+		insert_held_rows(store);
+	store->held = statement;
+	if (!statement)
+		return;
+	int width = 0;
+	while (values[width].type != SQL_END)
+		width++;
+	bind_all(store, statement, store->held_rows++ * width, values);
+	if (store->held_rows * width == sqlite3_bind_parameter_count(statement) - 1)
+		insert_held_rows(store);
 }
 
 bool sql_step(struct store *store, sqlite3_stmt *rows)

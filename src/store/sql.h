@@ -15,6 +15,10 @@ struct store {
 	char *path;
 	VECTOR(struct statement) statements;
 
+	/* An insertion whose rows are bound, and which is run before any other statement. */
+	sqlite3_stmt *held;
+	int held_rows;
+
 	int failure; /* SQLite's code for the first step of this transaction that failed. */
 	struct error why;
 	bool ruined;
@@ -23,6 +27,7 @@ struct store {
 	bool deferring;   /* This transaction is not to be synced. */
 	bool sync_is_off; /* As SQLite was last told. */
 	bool unsynced;
+	int wal_pages;
 
 	/* Written only at the commit, since one transaction may change them 100,000 times. */
 	struct summary summary, committed_summary;
@@ -62,9 +67,20 @@ struct sql_value {
 #define sql_query_with(store, text, ...) sql_prepare(store, "" text, SQL_VALUES(__VA_ARGS__))
 #define sql_run(store, ...) ((void)sql_step(store, sql_query(store, __VA_ARGS__)))
 #define sql_number(store, ...) sql_first_number(store, sql_query(store, __VA_ARGS__))
+
+/*
+ * Inserts a row, together with those that directly follow it. Within one statement SQLite keeps its
+ * place in each index, which halves its work on a long list. OR FAIL spares it a statement journal.
+ */
+#define sql_insert(store, table, row, ...) sql_hold_row(store, \
+	"INSERT OR FAIL INTO " table " SELECT * FROM (VALUES " ROWS_HELD(row) ") LIMIT ?", \
+	SQL_VALUES(__VA_ARGS__, { SQL_END }))
+#define ROWS_HELD(row) TWICE(TWICE(TWICE(TWICE(TWICE(row)))))
+#define TWICE(rows) rows "," rows
 /* clang-format on */
 
 sqlite3_stmt *sql_prepare(struct store *store, const char *text, const struct sql_value *values);
+void sql_hold_row(struct store *store, const char *text, const struct sql_value *values);
 
 /* False at the end, and on failure. */
 bool sql_step(struct store *store, sqlite3_stmt *rows);

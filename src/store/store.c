@@ -10,6 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
+/* A short log is soon written over, and a sync is cheaper on blocks that the file has already. */
+#define MOST_WAL_PAGES 100
+
 static DEFINE_SCHEMA(summary, FIELD(summary, last_id), FIELD_STRUCT(summary, counts, counts),
                      FIELD(summary, paused));
 
@@ -51,22 +54,27 @@ static void set_aside(struct store *store)
 		aside);
 }
 
-/*
- * One connection in exclusive mode needs no shared memory, but a WAL is still a risk on NFS.
- * Small pages and a short log make each sync cheap: few bytes, over blocks that the file has
- * already.
- */
+/* Having a hook keeps SQLite from folding the log in itself, while a client waits. */
+static int note_wal_size(void *store, sqlite3 *db, const char *name, int pages)
+{
+	(void)db, (void)name;
+	((struct store *)store)->wal_pages = pages;
+	return SQLITE_OK;
+}
+
+/* One connection in exclusive mode needs no shared memory, but a WAL is still a risk on NFS. */
 static void configure(struct store *store)
 {
 	store->has_wal = !fs_is_remote(store->path);
-	sql_execute(store, "PRAGMA page_size = 2048");
+	sql_execute(store, "PRAGMA page_size = 4096");
 	sql_execute(store, store->has_wal ? "PRAGMA journal_mode = WAL"
 	                                  : "PRAGMA journal_mode = TRUNCATE");
 	sql_execute(store, "PRAGMA synchronous = FULL;"
-	                   "PRAGMA wal_autocheckpoint = 300;"
 	                   "PRAGMA journal_size_limit = 1048576;"
 	                   "PRAGMA secure_delete = FAST;"
 	                   "PRAGMA cache_size = -4096;");
+	if (!store->failure)
+		sqlite3_wal_hook(store->db, note_wal_size, store);
 }
 
 static bool connect_and_migrate(struct store *store, struct error *err)
@@ -134,6 +142,14 @@ bool store_sync(struct store *store, struct error *err)
 	return store_rollback(store, err);
 }
 
+/* A failure leaves the log as it was, and the next commit brings another try. */
+void store_tidy(struct store *store)
+{
+	if (store->wal_pages >= MOST_WAL_PAGES && !store->ruined)
+		sqlite3_wal_checkpoint(store->db, NULL);
+	store->wal_pages = 0;
+}
+
 void store_begin(struct store *store)
 {
 	if (store->deferring != store->sync_is_off) {
@@ -176,6 +192,7 @@ bool store_rollback(struct store *store, struct error *err)
 	finish_statements(store);
 	if (store->db && !sqlite3_get_autocommit(store->db))
 		sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+	store->held_rows = 0;
 	store->summary = store->committed_summary;
 	store->summary_edited = store->batch_edited = false;
 	batch_clear(&store->batch);

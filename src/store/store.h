@@ -38,6 +38,9 @@ void store_defer_sync(struct store *store);
 /* Outside a transaction: puts deferred commits on disk. */
 bool store_sync(struct store *store, struct error *err);
 
+/* Outside a transaction, once clients have their answers: keeps the write-ahead log short. */
+void store_tidy(struct store *store);
+
 /* Undoes the changes. False if a step had failed, so that what was read cannot be trusted. */
 bool store_rollback(struct store *store, struct error *err);
 
