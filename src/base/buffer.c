@@ -4,14 +4,19 @@
 
 #include <string.h>
 
+/* Apart, so that the usual case is small enough to be inlined. */
+static void __attribute__((noinline)) grow(struct buffer *buffer, size_t needed)
+{
+	buffer->capacity = MAX(needed, buffer->capacity * 2 + 64);
+	buffer->data = xrealloc(buffer->data, buffer->capacity, 1);
+	buffer->data[buffer->length] = '\0';
+}
+
 char *buffer_reserve(struct buffer *buffer, size_t length)
 {
 	size_t needed = buffer->length + length + 1;
-	if (!buffer->data || needed > buffer->capacity) {
-		buffer->capacity = MAX(needed, buffer->capacity * 2 + 64);
-		buffer->data = xrealloc(buffer->data, buffer->capacity, 1);
-		buffer->data[buffer->length] = '\0';
-	}
+	if (!buffer->data || needed > buffer->capacity)
+		grow(buffer, needed);
 	return buffer->data + buffer->length;
 }
 
@@ -37,7 +42,8 @@ void buffer_add(struct buffer *buffer, const char *text)
 
 void buffer_add_char(struct buffer *buffer, char byte)
 {
-	buffer_add_bytes(buffer, &byte, 1);
+	*buffer_reserve(buffer, 1) = byte;
+	buffer_resize(buffer, buffer->length + 1);
 }
 
 void buffer_repeat(struct buffer *buffer, const char *text, int times)

@@ -26,9 +26,7 @@ bool spool_add(struct spool *spool, const struct message *message, struct error 
 {
 	if ((spool->size += message->length) > LARGEST_SPOOL)
 		return refuse(err, "the submission is too large; split it");
-	buffer_printf(&spool->held, "[\"%s\",", message->tag);
-	buffer_add_bytes(&spool->held, message->json, message->length);
-	buffer_add(&spool->held, "]\n");
+	wire_add_message(&spool->held, message);
 	return spool->held.length < MOST_HELD || flush(spool, err);
 }
 

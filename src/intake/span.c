@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 
+#define LONGEST_KNOWN_WORD 31
+
 bool span_holds(struct span span, const char *text)
 {
 	return span.length && memmem(span.text, span.length, text, strlen(text));
@@ -16,21 +18,18 @@ char *span_copy(struct span span)
 
 bool span_among(struct span span, const char *words)
 {
-	for (const char *at = words; span.length && (at = strchr(at, *span.text)); at++) {
-		if (at > words && at[-1] != ' ')
-			continue;
-		size_t same = 0;
-		while (same < span.length && at[same] == span.text[same] && at[same] != ' ')
-			same++;
-		if (same == span.length && (at[same] == ' ' || !at[same]))
-			return true;
-	}
-	return false;
+	char word[LONGEST_KNOWN_WORD + 1] = "";
+	if (span.length == 0 || span.length > LONGEST_KNOWN_WORD)
+		return false;
+	return word_among(memcpy(word, span.text, span.length), words);
 }
 
 bool word_among(const char *word, const char *words)
 {
-	return span_among(span_of(word), words);
+	for (const char *at = words; *word && (at = strstr(at, word)); at++)
+		if ((at == words || at[-1] == ' ') && strcspn(at, " ") == strlen(word))
+			return true;
+	return false;
 }
 
 size_t name_length(const char *text)

@@ -19,12 +19,24 @@ const struct operation op_nudge = { "nudge", &nothing_schema, NULL, &nothing_sch
 const struct operation op_greet = { "greet", &nothing_schema, NULL, &greeting_schema };
 const struct operation op_shutdown = { "shutdown", &nothing_schema, NULL, &greeting_schema };
 
-void wire_add(struct buffer *out, const char *tag, const struct schema *schema, const void *record)
+static void open_message(struct buffer *out, const char *tag)
 {
 	buffer_add(out, "[\"");
 	buffer_add(out, tag);
 	buffer_add(out, "\",");
+}
+
+void wire_add(struct buffer *out, const char *tag, const struct schema *schema, const void *record)
+{
+	open_message(out, tag);
 	record_write(schema, record, out);
+	buffer_add(out, "]\n");
+}
+
+void wire_add_message(struct buffer *out, const struct message *message)
+{
+	open_message(out, message->tag);
+	buffer_add_bytes(out, message->json, message->length);
 	buffer_add(out, "]\n");
 }
 
