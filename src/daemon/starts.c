@@ -98,18 +98,40 @@ static bool share_a_gpu(const struct attempt *a, const struct attempt *b)
 	return false;
 }
 
-/* A launch that fails shows as a supervisor that died before it began. */
-static void launch(struct daemon *daemon, struct departure *departure)
+static void follow(struct daemon *daemon, struct departure *departure)
 {
-	struct error seen_later;
-	if (departure->supervisor.link >= 0 &&
-	    !supervisor_launch(&departure->supervisor, &departure->launch, &seen_later))
-		close_fd(&departure->supervisor.link);
-	vector_each (other,
-	             &daemon->active) /* Either may end before a reading shows them together. */
+	/* Either may end before a reading shows them together. */
+	vector_each (other, &daemon->active)
 		if (share_a_gpu(&other->job.last, &departure->job.last))
 			other->job.last.crowded = departure->job.last.crowded = true;
 	attempts_follow(daemon, &departure->job, &departure->supervisor);
+}
+
+static bool is_linked(const struct departure *departure)
+{
+	return departure->cleared && departure->supervisor.link >= 0;
+}
+
+/*
+ * The supervisors get ready while "running" goes to disk. Whatever fails here shows later, as a
+ * supervisor that died before it began.
+ */
+static bool launch(struct daemon *daemon, struct departures *departures, struct error *err)
+{
+	struct error seen_later;
+	vector_each (departure, departures)
+		if (is_linked(departure) &&
+		    !supervisor_launch(&departure->supervisor, &departure->launch, &seen_later))
+			close_fd(&departure->supervisor.link);
+	bool on_disk = store_sync(daemon->store, err);
+	vector_each (departure, departures) {
+		if (is_linked(departure) &&
+		    !(on_disk && supervisor_go(&departure->supervisor, &seen_later)))
+			close_fd(&departure->supervisor.link);
+		if (departure->cleared)
+			follow(daemon, departure);
+	}
+	return on_disk;
 }
 
 /* False if some had to be left out. */
@@ -134,6 +156,7 @@ bool starts_carry_out(struct daemon *daemon, struct error *err)
 	if (daemon->plan.starts.count == 0)
 		return true;
 	CLEANUP(departures_free) struct departures departures = { 0 };
+	store_defer_sync(daemon->store);
 	txn_begin(daemon);
 	bool complete = prepare(daemon, &departures, err);
 	holdings_take(daemon);
@@ -145,12 +168,8 @@ bool starts_carry_out(struct daemon *daemon, struct error *err)
 		if (departure->cleared)
 			open_attempt(daemon, departure);
 	}
-	if (!txn_commit(daemon, err))
+	if (!txn_commit(daemon, err) || !launch(daemon, &departures, err))
 		return false;
-	vector_each (departure, &departures)
-		if (departure->cleared)
-			launch(daemon, departure);
-
 	if (contested && daemon->troubles[TROUBLE_CLAIMS])
 		return failure(err, "no job can take a GPU until claims can be published");
 	if (contested) {

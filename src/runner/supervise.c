@@ -30,6 +30,14 @@ bool supervision_prepare(struct supervision *supervision, struct error *err)
 	       failure_errno(err, "cannot supervise a job");
 }
 
+bool supervision_await_order(struct supervision *supervision, struct message *order)
+{
+	while (!inbox_take(&supervision->orders, order))
+		if (inbox_fill(&supervision->orders, supervision->link) <= 0)
+			return false;
+	return true;
+}
+
 /* The daemon may be dead or stopped. It reads the journal when it is back. */
 static void tell_daemon(const struct supervision *supervision)
 {
@@ -73,13 +81,10 @@ static bool waits_for_space(const struct supervision *supervision, const struct 
 	return true;
 }
 
-/* Returns the job's pid, or -1 with the result filled in. Even then, the attempt has its own log.
- */
-static pid_t start(const struct supervision *supervision, const struct launch *launch,
-                   struct result *result)
+/* Returns the job's pid, or -1 with the result filled in. Without a log, `err` says why. */
+static pid_t start(const struct supervision *supervision, const struct launch *launch, int log,
+                   struct result *result, struct error *err)
 {
-	struct error err;
-	cleanup_close int log = supervision->attended ? -1 : job_log_open(launch, &err);
 	if (is_cancelled()) {
 		result->cancelled = true;
 		return -1;
@@ -87,15 +92,15 @@ static pid_t start(const struct supervision *supervision, const struct launch *l
 	pid_t pid = -1;
 	if (supervision->attended || log >= 0) {
 		do
-			pid = job_start(launch, supervision->attended ? SPAWN_INHERIT : log, &err);
-		while (pid < 0 && waits_for_space(supervision, &err));
+			pid = job_start(launch, supervision->attended ? SPAWN_INHERIT : log, err);
+		while (pid < 0 && waits_for_space(supervision, err));
 	}
 	if (pid >= 0)
 		return pid;
 	result->reason = REASON_START;
-	result->detail = xstrdup(err.message);
+	result->detail = xstrdup(err->message);
 	if (log >= 0)
-		job_log_note(log, err.message);
+		job_log_note(log, err->message);
 	return -1;
 }
 
@@ -130,31 +135,38 @@ static void watch(struct chronicle *chronicle, const struct launch *launch, stru
 	watch_job(&post, tree, &chronicle->journal->result);
 }
 
-static void run(const struct supervision *supervision, const struct launch *launch, int fd,
-                struct journal *journal)
+static void follow(struct chronicle *chronicle, const struct launch *launch, pid_t pid)
 {
-	struct result *result = &journal->result;
-	pid_t pid = start(supervision, launch, result);
-	if (pid < 0)
-		return;
+	struct result *result = &chronicle->journal->result;
 	CLEANUP(tree_free) struct tree tree = { .leader = proc_identify(pid) };
-	vector_push(&journal->processes, tree.leader);
+	vector_push(&chronicle->journal->processes, tree.leader);
 	result->git_commit = checkout_commit(launch->context.cwd);
 	result->git_unchecked = result->git_commit != NULL;
-	struct chronicle chronicle = { supervision, journal, fd };
-	record_news(&chronicle);
-	watch(&chronicle, launch, &tree);
+	record_news(chronicle);
+	watch(chronicle, launch, &tree);
 }
 
-bool supervise(const struct supervision *supervision, const struct launch *launch,
-               struct result *result, struct error *err)
+/* The files are made while the daemon waits for the disk, and only the job waits for its word. */
+bool supervise(struct supervision *supervision, const struct launch *launch, struct result *result,
+               struct error *err)
 {
 	cleanup_close int fd = begin_journal(supervision, launch, err);
 	if (fd < 0)
 		return false;
+	cleanup_close int log = supervision->attended ? -1 : job_log_open(launch, err);
+	if (!supervision->attended &&
+	    !supervision_await_order(supervision, &(struct message){ 0 })) {
+		if (launch->log)
+			job_log_restore(launch->log, launch->attempt);
+		journal_remove(launch->job, launch->attempt);
+		return failure(err, "the daemon has taken the attempt back");
+	}
 	LOCAL(journal, journal);
 	journal.begun = true;
-	run(supervision, launch, fd, &journal);
+	pid_t pid = start(supervision, launch, log, &journal.result, err);
+	close_fd(&log);
+	if (pid >= 0)
+		follow(&(struct chronicle){ supervision, &journal, fd }, launch, pid);
 	record_end(supervision, fd, &journal);
 	result_clear(result);
 	*result = result_copy(&journal.result);

@@ -1,12 +1,14 @@
 /* supervise.h: being the supervisor of one attempt, from its journal's first line to its last. */
 #pragma once
 
+#include "ipc/wire.h"
 #include "model/launch.h"
 
 struct supervision {
 	int signals;
 	int link;      /* To the daemon, or -1. */
 	bool attended; /* The job is to share this process's terminal. */
+	struct inbox orders;
 };
 
 /*
@@ -15,12 +17,15 @@ struct supervision {
  */
 bool supervision_prepare(struct supervision *supervision, struct error *err);
 
+/* Waits for the daemon's next message. False if it has closed the link. */
+bool supervision_await_order(struct supervision *supervision, struct message *order);
+
 /*
  * Runs the attempt, unless a cancel has come already, and returns when its result is in the
- * journal. False if the journal could not be begun, in which case nothing has run.
+ * journal. False if nothing has run: the journal could not be begun, or the daemon never said go.
  */
-bool supervise(const struct supervision *supervision, const struct launch *launch,
-               struct result *result, struct error *err);
+bool supervise(struct supervision *supervision, const struct launch *launch, struct result *result,
+               struct error *err);
 
 /* See supervisor_inherit(). */
 void supervise_orphans(const struct supervision *supervision, const struct launch *launch);

@@ -51,10 +51,10 @@ bool supervisor_spawn(struct supervisor *supervisor, struct error *err)
 }
 
 static bool send_order(const struct supervisor *supervisor, const char *tag,
-                       const struct launch *launch, struct error *err)
+                       const struct schema *schema, const void *record, struct error *err)
 {
 	cleanup_buffer struct buffer line = { 0 };
-	wire_add(&line, tag, &launch_schema, launch);
+	wire_add(&line, tag, schema, record);
 	for (size_t done = 0; done < line.length;) {
 		ssize_t sent =
 			send(supervisor->link, line.data + done, line.length - done, MSG_NOSIGNAL);
@@ -69,13 +69,18 @@ static bool send_order(const struct supervisor *supervisor, const char *tag,
 bool supervisor_launch(const struct supervisor *supervisor, const struct launch *launch,
                        struct error *err)
 {
-	return send_order(supervisor, "launch", launch, err);
+	return send_order(supervisor, "launch", &launch_schema, launch, err);
+}
+
+bool supervisor_go(const struct supervisor *supervisor, struct error *err)
+{
+	return send_order(supervisor, "go", &nothing_schema, &(struct nothing){ 0 }, err);
 }
 
 bool supervisor_inherit(const struct supervisor *supervisor, const struct launch *launch,
                         struct error *err)
 {
-	return send_order(supervisor, "inherit", launch, err);
+	return send_order(supervisor, "inherit", &launch_schema, launch, err);
 }
 
 bool supervisor_drain(const struct supervisor *supervisor)
@@ -91,14 +96,6 @@ void supervisor_cancel(struct process_id supervisor, bool force)
 {
 	proc_signal(supervisor, force ? SIGNAL_FORCE : SIGNAL_CANCEL);
 	proc_signal(supervisor, SIGCONT); /* `gslot run` may have been suspended with Ctrl-Z. */
-}
-
-static bool await_order(int link, struct inbox *inbox, struct message *order)
-{
-	while (!inbox_take(inbox, order))
-		if (inbox_fill(inbox, link) <= 0)
-			return false;
-	return true;
 }
 
 /* Most of what a launch costs a new process is page faults, which can be taken while it waits. */
@@ -123,16 +120,15 @@ void supervisor_serve(void)
 
 	struct error err;
 	struct supervision supervision = { .link = STDIN_FILENO };
-	CLEANUP(inbox_free) struct inbox inbox = { 0 };
 	struct message order;
 	LOCAL(launch, launch);
 	LOCAL(result, result);
-	if (!supervision_prepare(&supervision, &err) ||
-	    !await_order(supervision.link, &inbox, &order) ||
-	    !record_read(&launch_schema, &launch, order.json, order.length, &err))
-		return;
-	if (text_equal(order.tag, "inherit"))
+	bool has_work = supervision_prepare(&supervision, &err) &&
+	                supervision_await_order(&supervision, &order) &&
+	                record_read(&launch_schema, &launch, order.json, order.length, &err);
+	if (has_work && text_equal(order.tag, "inherit"))
 		supervise_orphans(&supervision, &launch);
-	else
+	else if (has_work)
 		supervise(&supervision, &launch, &result, &err);
+	inbox_free(&supervision.orders);
 }

@@ -11,9 +11,13 @@ struct supervisor {
 /* Starts one that waits for its work, and that exits if the link is closed before it comes. */
 bool supervisor_spawn(struct supervisor *supervisor, struct error *err);
 
-/* Hands a waiting supervisor the attempt to run. */
+/*
+ * Hands a waiting supervisor the attempt to run. It gets ready, and starts the job at
+ * supervisor_go(). If the link is closed first, it exits and leaves no journal.
+ */
 bool supervisor_launch(const struct supervisor *supervisor, const struct launch *launch,
                        struct error *err);
+bool supervisor_go(const struct supervisor *supervisor, struct error *err);
 
 /*
  * Hands a waiting supervisor an attempt whose own supervisor was killed. It lives while any of the

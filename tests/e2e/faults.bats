@@ -108,6 +108,23 @@ state() {
 	claim_has_lease
 }
 
+@test "a job does not begin until its start is on disk, and then begins once" {
+	use_faults
+	use_gpus 1
+	outsider 0 4000
+	gslot add -c 'echo once >>ran'
+	eventually prints gpus job_field 1 reason
+	echo '*/queue.db*' >"$STANDIN_FAULTS/nosync"
+	end_outsider
+	eventually test -e "$(state)/logs/1.log"
+	eventually prints '' ls "$(state)/attempts"
+	[[ ! -e ran ]]
+	rm "$STANDIN_FAULTS/nosync"
+	gslot wait 1
+	prints once cat ran
+	prints 1 job_field 1 attempts
+}
+
 @test "a job whose journal is removed while it runs is not run again" {
 	gslot add -c 'echo once >>ran; standin-train --until go'
 	eventually grep -qs '"holders":[^]]*},{' -r "$GSLOT_CLAIMS_DIR"

@@ -4,6 +4,7 @@
  *
  *	full	a pattern: paths that match can be neither created nor written (ENOSPC)
  *	fatal	a pattern: a process that writes to a path that matches is killed
+ *	nosync	a pattern: paths that match cannot be synced (EIO)
  *	nth	"N": the Nth write, sync or rename fails (EIO); "N kill": its process is killed
  *	change	the same of all calls that change a file, other than a log; "N full": of those that
  *		take space, the Nth finds none. Syncs are skipped, as a killed process needs none
@@ -156,7 +157,11 @@ static int sync_with(long call, int fd)
 	struct text order;
 	if (read_control("change", &order))
 		return 0;
-	return is_nth("sync", path_of(fd).bytes) ? -1 : (int)syscall(call, fd);
+	struct text path = path_of(fd);
+	if (!matches("nosync", path.bytes) && !is_nth("sync", path.bytes))
+		return (int)syscall(call, fd);
+	errno = EIO;
+	return -1;
 }
 
 EXPORT int fsync(int fd)
