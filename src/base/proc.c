@@ -46,9 +46,8 @@ bool proc_read(pid_t pid, struct process *process)
 	process->session = (pid_t)fields[STAT_SESSION];
 	for (int i = STAT_FIRST_CPU_TIME; i <= STAT_LAST_CPU_TIME; i++)
 		process->cpu_ticks += fields[i];
-	if (process->state == 'Z' &&
-	    fields[STAT_THREADS] > 1) /* Only its first thread has ended. */
-		process->state = 'S';
+	if (process->state == 'Z' && fields[STAT_THREADS] > 1)
+		process->state = 'S'; /* Only its first thread has ended. */
 	return true;
 }
 

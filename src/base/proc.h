@@ -55,6 +55,5 @@ int64_t proc_owner(pid_t pid);
 /* Differs after each boot. */
 const char *proc_boot_id(void);
 
-/* The account's name, or else the number. It may ask the network, so the daemon must not call it.
- */
+/* The account's name, or else the number. It may ask the network, so it is not for the daemon. */
 char *proc_user_name(int64_t uid);

@@ -71,9 +71,8 @@ char *text_quote_all(const struct strings *words)
 	struct buffer line = { 0 };
 	vector_each (word, words) {
 		buffer_separate(&line, " ");
-		if (word == words->items &&
-		    strchr(*word, '=')) /* Else it reads as an assignment. */
-			add_in_quotes(&line, *word);
+		if (word == words->items && strchr(*word, '='))
+			add_in_quotes(&line, *word); /* Else it reads as an assignment. */
 		else
 			text_add_quoted(&line, *word);
 	}

@@ -28,4 +28,3 @@ UNARY(acos) UNARY(acosh) UNARY(asin) UNARY(asinh) UNARY(atan) UNARY(atanh)
 UNARY(cos) UNARY(cosh) UNARY(sin) UNARY(sinh) UNARY(tan) UNARY(tanh)
 UNARY(exp) UNARY(log) UNARY(log2) UNARY(log10) UNARY(sqrt) UNARY(trunc)
 BINARY(atan2) BINARY(fmod) BINARY(pow)
-/* clang-format on */

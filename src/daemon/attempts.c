@@ -65,8 +65,8 @@ bool attempts_recover(struct daemon *daemon, struct error *err)
 	vector_each (job, &running) {
 		if (job->spec.destination.cluster)
 			continue;
-		if (job->last.stopping &&
-		    is_of_this_boot(&job->last)) /* We may have died before telling it. */
+		/* We may have died before telling it. */
+		if (job->last.stopping && is_of_this_boot(&job->last))
 			supervisor_cancel(job->last.supervisor, false);
 		attempts_follow(daemon, job, &(struct supervisor){ job->last.supervisor, -1 });
 	}
@@ -186,8 +186,7 @@ static enum progress check(struct daemon *daemon, struct active *active, struct 
 	const struct job *job = &active->job;
 	if (active->supervisor.link >= 0 && !supervisor_drain(&active->supervisor))
 		close_fd(&active->supervisor.link);
-	/* Before the journal is read: one that dies after writing it must not seem to have said
-	 * nothing. */
+	/* Before the journal is read, or one that dies after writing it would seem silent. */
 	bool alive = active->supervisor.link >= 0 ||
 	             (is_of_this_boot(&job->last) && proc_is_alive(job->last.supervisor));
 	LOCAL(journal, journal);

@@ -16,8 +16,7 @@ bool attempts_are_starting(struct daemon *daemon);
 /* Puts the results recorded so far on disk, and removes their journals. */
 void attempts_tidy(struct daemon *daemon);
 
-/* Follows a job that has been committed as running. Takes over the job and the supervisor's link.
- */
+/* Follows a job that is committed as running. Takes over the job and the supervisor's link. */
 void attempts_follow(struct daemon *daemon, struct job *job, struct supervisor *supervisor);
 
 /* Has the journals that no link tells of read on this turn. */

@@ -104,8 +104,7 @@ static bool is_to_stop(const struct job *job)
 	return job->last.stopping || job->last.withdrawn;
 }
 
-/* Within a transaction. Without its profile, a job that has been submitted must still be followed.
- */
+/* Within a transaction. A job that has been submitted is followed even without its profile. */
 static void give_order(struct daemon *daemon, struct post *post, struct handover *handover)
 {
 	const struct job *job = &handover->job;

@@ -227,9 +227,8 @@ void connection_transfer(struct daemon *daemon, struct connection *connection)
 	ssize_t got = inbox_fill(&connection->inbox, connection->fd);
 	if (got < 0 && errno == EAGAIN)
 		return;
-	if (got <= 0 ||
-	    connection->phase == PHASE_WAITING) { /* It has left, or is talking out of turn. */
-		connection->phase = PHASE_OVER;
+	if (got <= 0 || connection->phase == PHASE_WAITING) {
+		connection->phase = PHASE_OVER; /* It has left, or is talking out of turn. */
 	} else if (!read_messages(connection, &connection->exchange.err)) {
 		complain(connection);
 	} else if (connection->phase == PHASE_WAITING) {

@@ -44,8 +44,7 @@ static bool prepare_process(struct daemon *daemon, struct error *err)
 		return false;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	/* Children tell how they ended through their links and files, so none need be waited for.
-	 */
+	/* Children tell how they ended through links and files, so none is waited for. */
 	sigaction(SIGCHLD, &(struct sigaction){ .sa_handler = SIG_DFL, .sa_flags = SA_NOCLDWAIT },
 	          NULL);
 
@@ -187,8 +186,7 @@ void footing_step(struct daemon *daemon)
 		check_for_damage(daemon);
 	if (settings_changed(daemon))
 		footing_load_settings(daemon);
-	/* With its folder removed, this queue is no more, and another daemon may begin a new one.
-	 */
+	/* With its folder removed, this queue is no more, and another daemon may begin one. */
 	struct stat lock;
 	if (fstat(daemon->lock, &lock) == 0 && lock.st_nlink == 0)
 		daemon->stopping = true;

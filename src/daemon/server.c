@@ -65,8 +65,8 @@ static void accept_clients(struct daemon *daemon)
 		}
 		struct connection *connection = connection_new(fd);
 		vector_push(&server->connections, connection);
-		connection_transfer(daemon,
-		                    connection); /* Its request is most likely there already. */
+		/* Its request is most likely there already. */
+		connection_transfer(daemon, connection);
 	}
 }
 

@@ -107,8 +107,7 @@ struct daemon {
 	int64_t plan_overdue; /* When to stop waiting for that one. */
 
 	VECTOR(struct active) active;
-	struct supervisor
-		spare; /* Started ahead, for the next job. Its link is -1 if there is none. */
+	struct supervisor spare; /* Started ahead. Its link is -1 if there is none. */
 	VECTOR(struct spent) spent;
 	VECTOR(struct caller) callers;
 	uint64_t port_cursor;

@@ -40,7 +40,8 @@ void wire_add_message(struct buffer *out, const struct message *message)
 	buffer_add(out, "]\n");
 }
 
-struct message wire_parse(const char *line, size_t length)
+/* `line` has no line end. */
+static struct message parse_line(const char *line, size_t length)
 {
 	struct message message = { .json = "" };
 	if (length < strlen("[\"\",]") || line[0] != '[' || line[1] != '"' ||
@@ -76,7 +77,7 @@ bool inbox_take(struct inbox *inbox, struct message *message)
 		inbox->searched = inbox->bytes.length;
 		return false;
 	}
-	*message = wire_parse(data + inbox->start, (size_t)(end - data) - inbox->start);
+	*message = parse_line(data + inbox->start, (size_t)(end - data) - inbox->start);
 	inbox->start = inbox->searched = (size_t)(end - data) + 1;
 	return true;
 }

@@ -38,8 +38,6 @@ struct message {
 	size_t length;
 };
 
-/* `line` has no line end. */
-struct message wire_parse(const char *line, size_t length);
 void wire_add_message(struct buffer *out, const struct message *message);
 
 /* Bytes received, from which whole lines are taken. All zero is an empty one. */

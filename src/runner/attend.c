@@ -9,8 +9,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* A shell or an editor that is killed leaves the terminal in its own modes, and to its own group.
- */
+/* A killed shell or editor leaves the terminal in its own modes, and to its own group. */
 static void take_back(int terminal, const struct termios *modes, const struct result *result)
 {
 	pid_t owner = tcgetpgrp(terminal);

@@ -41,8 +41,7 @@ enum attempt_file {
 
 char *attempt_file_path(int64_t job, int attempt, enum attempt_file file);
 
-/* Opens the journal for appending, or returns -1. If `fresh`, the code is EEXIST if it has begun.
- */
+/* Opens the journal for appending, or returns -1. With `fresh`, EEXIST means that it has begun. */
 int journal_open(int64_t job, int attempt, bool fresh, struct error *err);
 
 bool journal_append(int fd, const struct journal *journal);

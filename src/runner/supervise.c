@@ -18,8 +18,7 @@
 
 #define RETRY_INTERVAL 500
 
-/* The daemon usually has the result in its database by then, which saves a sync that slows its own.
- */
+/* The daemon has usually stored the result by then, which saves a sync that slows its own. */
 #define SYNC_DELAY 100
 
 bool supervision_prepare(struct supervision *supervision, struct error *err)

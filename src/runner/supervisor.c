@@ -14,8 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A launch fits the socket's buffer unless it is huge; this bounds the wait for a stopped reader.
- */
+/* Bounds the wait for a stopped reader, if a launch is too large for the socket's buffer. */
 #define SEND_PATIENCE_S 5
 
 /* A cancel may come before the new process has run a line of its own. */

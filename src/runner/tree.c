@@ -57,8 +57,7 @@ static bool is_orphan(const struct tree *tree, const struct process *process, pi
 	         carries_marker(tree, process->id.pid)));
 }
 
-/* Our zombies count: one may have forked since the scan began, and it will wake us to look again.
- */
+/* Our zombies count: one may have forked since the scan began, and will wake us to look again. */
 static bool is_root(const struct tree *tree, const struct process *process, pid_t session)
 {
 	if (proc_same(process->id, tree->leader))

@@ -19,8 +19,7 @@
 /* After a failure, for the likes of `tee` to write out what they hold. */
 #define FLUSH_TIME 200
 
-/* A supervisor killed while starting a job may leave a child that shows no marker until its exec.
- */
+/* A supervisor killed while starting a job may leave a child with no marker until its exec. */
 #define EXEC_TIME (1 * SECONDS)
 
 /* Helpers such as Python's resource tracker outlive their program by a moment. */
@@ -204,8 +203,7 @@ static void stop_all(struct watcher *watcher)
 	enter(watcher, STOPPING, grace == NEVER ? FALLBACK_GRACE : grace);
 }
 
-/* Again and again, since they may fork; ever more slowly, since one stuck in the driver can last.
- */
+/* Repeated, since they may fork; ever more slowly, since one stuck in the driver can last. */
 static void kill_all(struct watcher *watcher)
 {
 	scan(watcher);

@@ -1,5 +1,4 @@
-/* cuda_api.h: the part of the CUDA driver API that the stand-in driver has and its programs call.
- */
+/* cuda_api.h: the part of the CUDA driver API that the stand-in has and its programs call. */
 #pragma once
 
 #include <stddef.h>

@@ -36,15 +36,13 @@ bool is_usable(const struct sim *sim, const struct queue *queue, int gpu);
 /* Whether the queue learns at once of all that happens there, all night. */
 bool sees_all(const struct sim *sim, const struct queue *queue, int gpu);
 
-/* Whether an outsider has left it within `settle`; if the queue may have missed that, by its word.
- */
+/* Whether an outsider left it within `settle`; if the queue may have missed that, by its word. */
 bool is_settling(const struct sim *sim, const struct queue *queue, int gpu);
 
 /* Whether both the job and its queue's settings name it. */
 bool is_named(const struct queue *queue, const struct task *task, int gpu);
 
-/* Whether the job is queued, and neither its time, its gate, its batch nor a pause holds it back.
- */
+/* Whether the job is queued, and not held back by its time, its gate, its batch or a pause. */
 bool is_ready(const struct sim *sim, const struct queue *queue, const struct task *task);
 
 /* Whether they are of one sweep, and still ask for the same. */
@@ -65,7 +63,6 @@ struct need need_of(const struct sim *sim, const struct queue *queue, const stru
 /* The ready GPU job that is first in line, or NULL. */
 struct task *first_in_line(const struct sim *sim, const struct queue *queue);
 
-/* Whether it could surely start if its own queue's jobs ended, with no other queue in the picture.
- */
+/* Whether it could surely start if its own queue's jobs ended, other queues aside. */
 bool waits_only_for_its_own(const struct sim *sim, const struct queue *queue,
                             const struct need *need);

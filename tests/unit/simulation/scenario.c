@@ -173,8 +173,7 @@ static void invent_submission(struct sim *sim, struct queue *queue, int64_t at)
 	}
 }
 
-/* Small jobs that overlap without end, and after the first few, one that needs a GPU nearly whole.
- */
+/* Small jobs that overlap without end, and after the first few, one that needs most of a GPU. */
 static void invent_stream(struct sim *sim, struct queue *queue)
 {
 	int64_t batch = invent_batch(sim, queue), large_id = between(sim, 3, 8);
