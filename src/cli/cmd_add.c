@@ -1,4 +1,3 @@
-#include "base/env.h"
 #include "base/fs.h"
 #include "base/text.h"
 #include "base/textfile.h"

@@ -14,6 +14,5 @@ const struct command cmd_cluster = {
 	.name = "_cluster",
 	.group = GROUP_HIDDEN,
 	.summary = "Submit and follow the daemon's jobs on one cluster",
-	.usage = "",
 	.run = run_agent,
 };

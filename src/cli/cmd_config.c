@@ -1,5 +1,4 @@
 #include "base/fs.h"
-#include "base/text.h"
 #include "cli/command.h"
 #include "ipc/client.h"
 #include "model/places.h"

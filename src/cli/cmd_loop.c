@@ -1,6 +1,5 @@
 #include "base/fs.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "cli/job_options.h"
 #include "cli/loop_terminal.h"
 #include "intake/context.h"

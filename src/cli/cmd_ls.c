@@ -1,7 +1,6 @@
 #include "cli/command.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "ipc/client.h"
 #include "view/csv.h"
 #include "view/jobs.h"

@@ -1,6 +1,5 @@
 #include "cli/job_output.h"
 
-#include "base/clock.h"
 #include "base/fs.h"
 #include "cli/command.h"
 #include "ipc/client.h"

@@ -1,6 +1,5 @@
 #include "cli/loop_terminal.h"
 
-#include "base/clock.h"
 #include "base/fs.h"
 #include "base/text.h"
 #include "cli/command.h"
@@ -10,7 +9,6 @@
 #include "rounds/progress.h"
 #include "rounds/sweep.h"
 
-#include <inttypes.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>

@@ -2,22 +2,11 @@
 
 #include <string.h>
 
-const char *const group_titles[] = {
-	[GROUP_SUBMIT] = "Run things",  [GROUP_LOOK] = "Look at jobs",
-	[GROUP_CHANGE] = "Change jobs", [GROUP_MACHINE] = "See the machine",
-	[GROUP_SETUP] = "Set up",
-};
-
 const char jobs_explained[] =
 	"JOBS is any of 7, 7-12, 7,9, `last`, the name of a job or a batch, --state STATE or --all.";
 
 const char units_explained[] =
 	"Sizes are binary, as in 8G, 1.5G or 512M. Durations are as in 0.5s, 30m, 2h30m, 1d, H:MM:SS or D-HH:MM:SS.";
-
-const char exit_status_explained[] =
-	"0 if done; 1 if it failed, or for `wait` if some job has not succeeded; 2 if the input was refused, "
-	"with nothing changed; 124 if --timeout or --max-wait passed. `run` exits as its job did, or with "
-	"125 if the job never started.";
 
 static int64_t prominence(const struct command *command)
 {

@@ -11,8 +11,7 @@ void man_print(void);
 void completions_print(const struct strings *words);
 
 /* What the three share. */
-extern const char *const group_titles[];
-extern const char jobs_explained[], units_explained[], exit_status_explained[];
+extern const char jobs_explained[], units_explained[];
 
 struct command_list {
 	VECTOR(const struct command *);

@@ -1,6 +1,5 @@
 #include "cli/manual.h"
 
-#include "base/text.h"
 #include "model/settings.h"
 #include "view/line.h"
 #include "view/terminal.h"
@@ -11,6 +10,12 @@
 #define WIDEST 100
 #define COMMAND_COLUMN 14
 #define OPTION_COLUMN 30
+
+static const char *const group_titles[] = {
+	[GROUP_SUBMIT] = "Run things",  [GROUP_LOOK] = "Look at jobs",
+	[GROUP_CHANGE] = "Change jobs", [GROUP_MACHINE] = "See the machine",
+	[GROUP_SETUP] = "Set up",
+};
 
 static int width(void)
 {

@@ -15,6 +15,11 @@ static const char *const places_explained[][2] = {
 	{ "NO_COLOR", "Turns colour off." },
 };
 
+static const char exit_status_explained[] =
+	"0 if done; 1 if it failed, or for `wait` if some job has not succeeded; 2 if the input was refused, "
+	"with nothing changed; 124 if --timeout or --max-wait passed. `run` exits as its job did, or with "
+	"125 if the job never started.";
+
 /* Prints text so that roff takes all of it as text. */
 static void print_text(const char *text)
 {

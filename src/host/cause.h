@@ -21,6 +21,5 @@ bool cause_of_failure(const char *log, struct cause *cause);
 /* Frameworks announce this as they start, so the log's beginning is read too. */
 bool cause_of_cpu_fallback(const char *log, struct cause *cause);
 
-/* The text of either, or NULL. Only a failed job has a failure, and only one with GPUs a fall-back.
- */
+/* The text of a failed job's failure, or else of a GPU job's fall-back to the CPU, or NULL. */
 char *cause_of_job(const struct job *job);

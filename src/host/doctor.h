@@ -19,5 +19,5 @@ void doctor_check_log(const char *log, const char *project, struct findings *fin
 void doctor_check_job(const struct job *job, struct findings *findings);
 
 /* Adds the cause with its cure, for which it looks for any missing library. */
-struct finding *doctor_add_cause(struct findings *findings, const char *check,
-                                 const struct cause *cause, const char *project);
+void doctor_add_cause(struct findings *findings, const char *check, const struct cause *cause,
+                      const char *project);

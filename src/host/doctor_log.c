@@ -5,15 +5,15 @@
 #include "logs/diagnosis.h"
 #include "logs/tail.h"
 
-struct finding *doctor_add_cause(struct findings *findings, const char *check,
-                                 const struct cause *cause, const char *project)
+void doctor_add_cause(struct findings *findings, const char *check, const struct cause *cause,
+                      const char *project)
 {
 	struct finding *finding =
 		findings_add(findings, check, cause->fatal ? VERDICT_FAILURE : VERDICT_WARNING,
 	                     cause->cure, "%s", cause->text);
 	finding->evidence = xstrdup(cause->evidence);
 	if (!cause->library)
-		return finding;
+		return;
 	library_find(cause->library, project, &finding->commands);
 	size_t found = finding->commands.count;
 	if (found == 0)
@@ -23,7 +23,6 @@ struct finding *doctor_add_cause(struct findings *findings, const char *check,
 		replace_text(&finding->cure,
 		             xasprintf("It is on this machine. Run %s, then add the job anew:",
 		                       found == 1 ? "this" : "one of these"));
-	return finding;
 }
 
 static bool check_memory(const struct diagnosis *diagnosis, struct findings *findings)

@@ -92,8 +92,3 @@ bool lookout_collect(struct lookout *lookout, struct machine *machine)
 	describe(lookout, machine);
 	return true;
 }
-
-const struct reading *lookout_reading(const struct lookout *lookout)
-{
-	return &lookout->reading;
-}

@@ -22,6 +22,3 @@ void lookout_request(struct lookout *lookout);
 int lookout_fd(const struct lookout *lookout);
 int64_t lookout_deadline(const struct lookout *lookout);
 bool lookout_collect(struct lookout *lookout, struct machine *machine);
-
-/* What the latest machine was made from. */
-const struct reading *lookout_reading(const struct lookout *lookout);

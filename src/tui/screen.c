@@ -63,8 +63,7 @@ static bool takes_utf8(const char *locale)
 	return setlocale(LC_CTYPE, locale) && text_equal(nl_langinfo(CODESET), "UTF-8");
 }
 
-/* A server often lacks the locale that ssh brought along, or has none set, behind a UTF-8 terminal.
- */
+/* Behind a UTF-8 terminal, a server often has no locale set, or lacks the one from ssh. */
 static void choose_locale(void)
 {
 	multibyte = takes_utf8("");

@@ -79,8 +79,7 @@ void lines_separate(struct lines *lines);
 /* Drops the last line if it is empty. */
 void lines_trim(struct lines *lines);
 
-/* How many bytes of printable text go on a line with that room: whole words, if that wastes little.
- */
+/* How many bytes of printable text fit in `room`: whole words, if that wastes little. */
 size_t fit_words(const char *text, int room);
 
 /*

@@ -1,7 +1,6 @@
 #include "view/status.h"
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "view/gpus.h"
 #include "view/jobs.h"
 #include "view/terminal.h"

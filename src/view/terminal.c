@@ -6,7 +6,6 @@
 
 #include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
 static enum {
 	FORM_UNDECIDED,
@@ -38,7 +37,8 @@ struct terminal terminal_of(int fd)
 	};
 }
 
-bool terminal_is_utf8(void)
+/* By its name, since it need not be installed. */
+static bool locale_is_utf8(void)
 {
 	static const char *const by_precedence[] = { "LC_ALL", "LC_CTYPE", "LANG" };
 	for (size_t i = 0; i < COUNT_OF(by_precedence); i++) {
@@ -57,6 +57,6 @@ void terminal_use_ascii(void)
 const char *glyph(const char *unicode, const char *ascii)
 {
 	if (ornaments == FORM_UNDECIDED)
-		ornaments = terminal_is_utf8() ? FORM_UNICODE : FORM_ASCII;
+		ornaments = locale_is_utf8() ? FORM_UNICODE : FORM_ASCII;
 	return ornaments == FORM_UNICODE ? unicode : ascii;
 }

@@ -16,9 +16,6 @@ struct terminal {
 /* Asks afresh each time, so it follows a window that is resized. */
 struct terminal terminal_of(int fd);
 
-/* Whether the locale's name says UTF-8. It need not be installed. */
-bool terminal_is_utf8(void);
-
 /* Draws with ASCII from now on, whatever the locale. */
 void terminal_use_ascii(void);
 

@@ -27,7 +27,8 @@ struct label format_roughly(int64_t duration)
 	return format_duration(MAX(duration / unit * unit, SECONDS));
 }
 
-struct label format_clock(int64_t when, int64_t now)
+/* "14:05" today, "Tue 14:05" within a week, else "2027-01-05 14:05". */
+static struct label format_clock(int64_t when, int64_t now)
 {
 	struct tm then = { 0 }, today = { 0 };
 	localtime_r(&(time_t){ when / SECONDS }, &then);

@@ -13,16 +13,13 @@ enum style state_style(enum job_state state);
 /* 45s, 12m, 2h30m: for spans that are only estimated, or whose seconds nobody wants. */
 struct label format_roughly(int64_t duration);
 
-/* "14:05" today, "Tue 14:05" within a week, else "2027-01-05 14:05". */
-struct label format_clock(int64_t when, int64_t now);
-
 /* "0,2". */
 void add_numbers(struct line *line, enum style style, const struct ints *numbers);
 
 /* "3 running, 1 failed": the counts that are not zero among a mask of states. */
 void add_counts(struct line *line, const struct counts *counts, int states);
 
-/* "about 12m left, ends 14:05". */
+/* "about 12m left (14:05)". */
 void add_estimate(struct line *line, int64_t ends_at, int64_t now);
 
 /* Anything above nothing fills at least a cell. An UNKNOWN part gives an empty bar. */
