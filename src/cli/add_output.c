@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define ROWS_AT_ONCE 1000
-
 enum {
 	LINE,
 	NAME,

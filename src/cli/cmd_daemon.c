@@ -12,12 +12,11 @@
 static void print_json(const struct greeting *greeting)
 {
 	json_t *status = json_object();
-	json_object_set_new(status, "pid",
-	                    greeting->pid ? json_integer(greeting->pid) : json_null());
-	json_object_set_new(status, "version", json_text(greeting->version));
-	json_object_set_new(status, "started_at", json_time(greeting->started_at));
-	json_object_set_new(status, "socket", json_text(places()->socket));
-	json_object_set_new(status, "state_folder", json_text(places()->state));
+	json_put(status, "pid", json_nonzero(greeting->pid));
+	json_put(status, "version", json_text(greeting->version));
+	json_put(status, "started_at", json_time(greeting->started_at));
+	json_put(status, "socket", json_text(places()->socket));
+	json_put(status, "state_folder", json_text(places()->state));
 	json_print(status);
 }
 

@@ -10,8 +10,6 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#define ROWS_AT_ONCE 1000
-
 /* Where the jobs go as they arrive. Only one of the three forms is used. */
 struct output {
 	int64_t now;

@@ -5,6 +5,7 @@
 #include "base/fs.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "host/devices.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -282,7 +283,7 @@ bool job_options_heed_devices(struct job_options *options, const struct strings 
 	    request->gpu_count == 0)
 		return true;
 
-	if (!*devices || text_equal(devices, "-1") || text_equal(devices, "NoDevFiles")) {
+	if (devices_hidden_by(devices)) {
 		if (request->implied && !request->share && !request->prefer) {
 			say("CUDA_VISIBLE_DEVICES hides every GPU, so this runs on the CPU; -g 1 overrides it");
 			*request = request_new();

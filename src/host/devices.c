@@ -128,6 +128,11 @@ static int find_by_index(const struct reading *reading, char *entry, char **flaw
 	return (int)index;
 }
 
+bool devices_hidden_by(const char *value)
+{
+	return !*value || text_equal(value, "-1") || text_equal(value, "NoDevFiles");
+}
+
 int devices_count_visible(const char *value, const struct reading *reading, char **flaw)
 {
 	*flaw = NULL;

@@ -27,6 +27,9 @@ void devices_print_own(void);
 /* The GPU that has this UUID, or NULL, as for a part of a MIG GPU. */
 const struct gpu_reading *devices_find_gpu(const struct reading *reading, const char *uuid);
 
+/* Whether this value of CUDA_VISIBLE_DEVICES is one of the usual ways to hide every GPU. */
+bool devices_hidden_by(const char *value);
+
 /*
  * Goes through a value of CUDA_VISIBLE_DEVICES as the driver does. Returns how many GPUs it
  * selects, and in *flaw a sentence on what the driver passes over, or NULL.

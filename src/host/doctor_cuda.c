@@ -145,7 +145,7 @@ static int check_visible(const struct reading *reading, struct findings *finding
 	}
 	cleanup_free char *flaw = NULL;
 	int count = devices_count_visible(value, reading, &flaw);
-	bool deliberate = !*value || text_equal(value, "-1") || text_equal(value, "NoDevFiles");
+	bool deliberate = devices_hidden_by(value);
 	if (count > 0 && !flaw) {
 		findings_add(findings, "visible", VERDICT_OK, NULL,
 		             "CUDA_VISIBLE_DEVICES=%s selects %d GPU%s", value, count,

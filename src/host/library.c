@@ -4,6 +4,7 @@
 #include "base/fs.h"
 #include "base/text.h"
 #include "gpu/hardware.h"
+#include "host/toolkit.h"
 
 #include <glob.h>
 #include <string.h>
@@ -127,10 +128,10 @@ static void search_conda_list(struct hunt *hunt, const char *home)
 void library_find(const char *name, const char *project, struct strings *commands)
 {
 	struct hunt hunt = { name, commands };
-	static const char *const variables[] = { "VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME",
-		                                 "CUDA_PATH" };
-	for (size_t i = 0; i < COUNT_OF(variables); i++)
-		search(&hunt, env_own(variables[i]), "");
+	cleanup_strings struct strings named = { 0 };
+	toolkit_named_roots(&named);
+	vector_each (root, &named)
+		search(&hunt, *root, "");
 	search(&hunt, project, IN_PROJECT);
 
 	cleanup_strings struct strings module_roots = { 0 };

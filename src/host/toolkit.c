@@ -71,10 +71,13 @@ char *cuda_explain_difference(int nvcc, int supported)
 		cuda_format(supported).text, cuda_format(nvcc).text, meaning);
 }
 
-static void add_variable(struct strings *roots, const char *name)
+void toolkit_named_roots(struct strings *roots)
 {
-	if (env_own(name))
-		strings_add(roots, env_own(name));
+	static const char *const variables[] = { "VIRTUAL_ENV", "CONDA_PREFIX", "CUDA_HOME",
+		                                 "CUDA_PATH" };
+	for (size_t i = 0; i < COUNT_OF(variables); i++)
+		if (env_own(variables[i]))
+			strings_add(roots, env_own(variables[i]));
 }
 
 static void find_nvcc(struct toolkit *toolkit)
@@ -161,10 +164,7 @@ static void find_cudnn(struct toolkit *toolkit, const struct strings *roots)
 void toolkit_survey(struct toolkit *toolkit)
 {
 	cleanup_strings struct strings roots = { 0 };
-	add_variable(&roots, "VIRTUAL_ENV");
-	add_variable(&roots, "CONDA_PREFIX");
-	add_variable(&roots, "CUDA_HOME");
-	add_variable(&roots, "CUDA_PATH");
+	toolkit_named_roots(&roots);
 	find_nvcc(toolkit);
 
 	cleanup_free char *nvcc = toolkit->nvcc ? realpath(toolkit->nvcc, NULL) : NULL;

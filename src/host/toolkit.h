@@ -16,6 +16,9 @@ DECLARE_RECORD(toolkit);
 
 void toolkit_survey(struct toolkit *toolkit);
 
+/* Adds the environments and installations that this process's variables name. */
+void toolkit_named_roots(struct strings *roots);
+
 /* From "12.4", whatever follows it. UNKNOWN for NULL and other text. */
 int cuda_parse(const char *text);
 struct label cuda_format(int cuda);

@@ -339,15 +339,6 @@ void dossier_render(const struct job_report *report, const char *cause, int64_t 
 	add_output(job, now, width, out);
 }
 
-static json_t *ids_json(const struct id_ranges *ranges)
-{
-	json_t *array = json_array();
-	vector_each (range, ranges)
-		for (int64_t id = range->first; id <= range->last; id++)
-			json_array_append_new(array, json_integer(id));
-	return array;
-}
-
 json_t *dossier_json(const struct job_report *report, const char *cause)
 {
 	const struct job *job = &report->job;
@@ -359,8 +350,8 @@ json_t *dossier_json(const struct job_report *report, const char *cause)
 	public_put_checkout(json, &job->last.result);
 	json_put(json, "context",
 	         json_text(text_equal(report->passages, "") ? NULL : report->passages));
-	json_put(json, "after", ids_json(&report->after));
-	json_put(json, "after_any", ids_json(&report->after_any));
+	json_put(json, "after", public_ids(&report->after));
+	json_put(json, "after_any", public_ids(&report->after_any));
 	json_put(json, "not_before", json_time(job->spec.not_before));
 	json_put(json, "cause", json_text(cause));
 	json_put(json, "history", history);

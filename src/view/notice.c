@@ -162,15 +162,9 @@ static json_t *all_events(const struct digest *digest)
 static json_t *all_jobs(const struct digest *digest)
 {
 	json_t *by_kind = json_object();
-	vector_each (topic, &digest->topics) {
-		if (topic->jobs.count == 0)
-			continue;
-		json_t *ids = json_array();
-		vector_each (range, &topic->jobs)
-			for (int64_t id = range->first; id <= range->last; id++)
-				json_array_append_new(ids, json_integer(id));
-		json_put(by_kind, event_kind_words[topic->kind], ids);
-	}
+	vector_each (topic, &digest->topics)
+		if (topic->jobs.count > 0)
+			json_put(by_kind, event_kind_words[topic->kind], public_ids(&topic->jobs));
 	return by_kind;
 }
 

@@ -106,6 +106,15 @@ json_t *public_attempt(const struct attempt *attempt, const char *log)
 	return json;
 }
 
+json_t *public_ids(const struct id_ranges *ranges)
+{
+	json_t *array = json_array();
+	vector_each (range, ranges)
+		for (int64_t id = range->first; id <= range->last; id++)
+			json_array_append_new(array, json_integer(id));
+	return array;
+}
+
 json_t *public_counts(const struct counts *counts)
 {
 	json_t *json = json_object();

@@ -3,6 +3,7 @@
 
 #include "model/event.h"
 #include "model/machine.h"
+#include "model/selection.h"
 #include "view/json.h"
 
 json_t *public_job(const struct job *job);
@@ -12,6 +13,9 @@ void public_put_checkout(json_t *json, const struct result *result);
 
 /* `log` is where that attempt's output is now, or NULL. */
 json_t *public_attempt(const struct attempt *attempt, const char *log);
+
+/* Every id, spelled out. */
+json_t *public_ids(const struct id_ranges *ranges);
 
 json_t *public_batch(const struct batch *batch);
 json_t *public_counts(const struct counts *counts);

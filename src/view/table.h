@@ -12,6 +12,7 @@
 #include "view/line.h"
 
 #define MOST_COLUMNS 16
+#define ROWS_AT_ONCE 1000 /* A longer table goes out in parts, so that it takes little memory. */
 
 struct column {
 	const char *title; /* With none in any column, there is no heading. */
