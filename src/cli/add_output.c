@@ -197,8 +197,7 @@ bool add_submit(struct submission *submission, const struct intake *intake,
 	table_free(&printer.table);
 	if (!done)
 		return false;
-	vector_each (note, &receipt.notes)
-		say("%s", *note);
+	say_each(&receipt.notes);
 	confirm(submission, &receipt, intake->specs.items);
 	return true;
 }

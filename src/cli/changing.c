@@ -37,8 +37,7 @@ static void tell(const struct change *change, const struct change_report *report
 	if (stopping > 0)
 		say("%s still stopping; 'gslot wait' tells when that is over",
 		    stopping == 1 ? "one is" : "some are");
-	vector_each (note, &report->notes)
-		say("%s", *note);
+	say_each(&report->notes);
 }
 
 int change_jobs(const struct invocation *invocation, struct change *change, const char *done)

@@ -216,8 +216,7 @@ static int run_add(const struct invocation *invocation)
 
 	cleanup_strings struct strings sentences = { 0 };
 	remarks_describe(&intake.remarks, intake.source, &sentences);
-	vector_each (sentence, &sentences)
-		say("%s", *sentence);
+	say_each(&sentences);
 	if (intake.remarks.problems && intake.source)
 		say("nothing was queued");
 	if (intake.remarks.problems)

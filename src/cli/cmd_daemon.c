@@ -34,8 +34,7 @@ static int show_status(bool as_json)
 		       greeting.version);
 	else
 		puts("not running; the next command that needs it starts it");
-	vector_each (warning, &greeting.warnings)
-		say("%s", *warning);
+	say_each(&greeting.warnings);
 	return EXIT_OK;
 }
 

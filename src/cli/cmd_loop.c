@@ -2,10 +2,10 @@
 #include "base/text.h"
 #include "cli/job_options.h"
 #include "cli/loop_terminal.h"
+#include "cli/own_job.h"
 #include "intake/context.h"
 #include "intake/single.h"
 #include "ipc/call.h"
-#include "ipc/client.h"
 #include "model/places.h"
 #include "rounds/checkpoint.h"
 #include "rounds/course.h"
@@ -42,8 +42,6 @@ static bool is_blank(const char *text)
 static bool read_checkpoints(const struct invocation *invocation, const char *cwd,
                              struct course *course, struct error *err)
 {
-	if (!cwd)
-		return refuse(err, "the current folder no longer exists; cd to one that does");
 	vector_each (given, &invocation->options) {
 		if (!text_equal(given->option->name, "checkpoint"))
 			continue;
@@ -131,7 +129,6 @@ static bool read_steps(const struct invocation *invocation, const struct submiss
 static bool submit(const struct invocation *invocation, int64_t *id, struct error *err)
 {
 	LOCAL(submission, submission);
-	LOCAL(receipt, receipt);
 	LOCAL(spec, spec);
 	LOCAL(course, course);
 	cleanup_strings struct strings notes = { 0 };
@@ -139,13 +136,12 @@ static bool submit(const struct invocation *invocation, int64_t *id, struct erro
 	struct context *context = &submission.context;
 	context_capture(context);
 	cap_strip(&context->env);
-	if (!read_course(invocation, context->cwd, &course, err) ||
+	if (!context_check(context, err) || !read_course(invocation, context->cwd, &course, err) ||
 	    !job_options_read(invocation, options, err) ||
 	    !job_options_heed_devices(options, &context->env, err) ||
 	    !read_steps(invocation, &submission, &course, &spec, &notes, err))
 		return false;
 	spec.kind = KIND_LOOP;
-	submission.login_node = context_suggests_login_node(context);
 	if (!option_given(options, OPTION_RETRIES))
 		spec.retries = DEFAULT_RETRIES;
 	if (!course_install(&course, CONTROLLER_COMMAND, &spec, err) ||
@@ -153,14 +149,7 @@ static bool submit(const struct invocation *invocation, int64_t *id, struct erro
 		return false;
 	if (!has_option(invocation, "detach"))
 		loop_terminal_catch_interrupt();
-	if (!queue_submit(&submission, &(struct passages){ 0 }, &(struct specs){ { &spec, 1, 1 } },
-	                  NULL, NULL, &receipt, err))
-		return false;
-	strings_add_all(&notes, &receipt.notes);
-	vector_each (note, &notes)
-		say("%s", *note);
-	*id = receipt.first_id;
-	return true;
+	return own_job_submit(&submission, &spec, &notes, id, err);
 }
 
 static int attach(struct job *loop)

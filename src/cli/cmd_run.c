@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/job_options.h"
+#include "cli/own_job.h"
 #include "intake/context.h"
 #include "intake/single.h"
 #include "ipc/client.h"
@@ -47,7 +48,6 @@ static void catch_interruptions(void)
 static bool submit(const struct invocation *invocation, struct job *job, struct error *err)
 {
 	LOCAL(submission, submission);
-	LOCAL(receipt, receipt);
 	LOCAL(spec, spec);
 	cleanup_strings struct strings notes = { 0 };
 	struct context *context = &submission.context;
@@ -59,27 +59,15 @@ static bool submit(const struct invocation *invocation, struct job *job, struct 
 	                    err))
 		return false;
 	spec.kind = KIND_RUN;
-	submission.login_node = context_suggests_login_node(context);
 	submission.client = proc_identify(getpid());
-	if (!queue_submit(&submission, &(struct passages){ 0 }, &(struct specs){ { &spec, 1, 1 } },
-	                  NULL, NULL, &receipt, err))
-		return false;
-	strings_add_all(&notes, &receipt.notes);
-	vector_each (note, &notes)
-		say("%s", *note);
-	job->id = receipt.first_id;
-	return true;
+	return own_job_submit(&submission, &spec, &notes, &job->id, err);
 }
 
 /* The daemon would notice our exit, but this way the job has gone by the time that we have. */
 static void withdraw(const struct job *job)
 {
 	struct error ignored;
-	LOCAL(change, change);
-	LOCAL(change_report, changed);
-	change.kind = CHANGE_CANCEL;
-	change.selection = selection_of(job->id);
-	queue_change(&change, &changed, &ignored);
+	own_job_cancel(job->id, &ignored);
 }
 
 struct commentary {

@@ -106,8 +106,7 @@ static int run(const struct invocation *invocation)
 	if (!reader.text && !change.options.given)
 		return report_usage(invocation,
 		                    "say what to change, as in 'gslot set --priority 5 7'");
-	vector_each (note, &reader.notes)
-		say("%s", *note);
+	say_each(&reader.notes);
 	return change_jobs(invocation, &change, "changed");
 }
 

@@ -50,6 +50,12 @@ void say(const char *format, ...)
 	fprintf(stderr, "gslot: %s\n", safe);
 }
 
+void say_each(const struct strings *lines)
+{
+	vector_each (line, lines)
+		say("%s", *line);
+}
+
 int report(const struct error *err)
 {
 	say("%s", err->message);

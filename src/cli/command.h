@@ -107,6 +107,7 @@ bool invocation_selection(const struct invocation *invocation, struct selection 
 
 /* Prints "gslot: " and a line on stderr, made safe for the terminal. */
 void say(const char *format, ...) PRINTF_LIKE(1, 2);
+void say_each(const struct strings *lines);
 
 /* Prints the error, and returns the exit status that goes with it. */
 int report(const struct error *err);

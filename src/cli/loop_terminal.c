@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/log_printer.h"
+#include "cli/own_job.h"
 #include "ipc/client.h"
 #include "logs/file.h"
 #include "rounds/progress.h"
@@ -94,16 +95,12 @@ static void print_output(struct attachment *attachment)
 
 static bool cancel(struct attachment *attachment, struct error *err)
 {
-	LOCAL(change, change);
-	LOCAL(change_report, report);
-	change.kind = CHANGE_CANCEL;
-	change.selection = selection_of(attachment->loop->id);
 	attachment->cancelled = true;
 	if (isatty(STDERR_FILENO)) { /* Past the ^C, leaving any progress bar as it stands. */
 		fputc('\n', stderr);
 		attachment->printer.live_rows = 0;
 	}
-	return queue_change(&change, &report, err) && loops_restore_cancelled(err);
+	return own_job_cancel(attachment->loop->id, err) && loops_restore_cancelled(err);
 }
 
 static void prompt(int64_t loop)
