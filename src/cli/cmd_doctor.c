@@ -4,18 +4,15 @@
 #include "base/text.h"
 #include "base/textfile.h"
 #include "base/units.h"
-#include "base/utf8.h"
+#include "cli/findings_view.h"
 #include "host/doctor.h"
 #include "ipc/client.h"
 #include "logs/file.h"
-#include "view/json.h"
-#include "view/line.h"
 #include "view/terminal.h"
 
 #include <string.h>
 #include <unistd.h>
 
-#define VERDICT_WIDTH 9
 #define LARGEST_COPY (256 << 20)
 
 static const struct option doctor_options[] = {
@@ -111,59 +108,11 @@ static bool check(const struct invocation *invocation, struct findings *findings
 	return check_machine(invocation, findings, err);
 }
 
-static void add_indented(struct lines *out, enum style style, const char *text, int indent,
-                         int width)
-{
-	if (!text)
-		return;
-	line_pad(lines_add(out, STYLE_PLAIN, ""), indent);
-	lines_wrap(out, style, text, indent, width);
-}
-
-/* Commands are never wrapped, so that they can be copied. */
-static void findings_render(const struct findings *findings, int width, struct lines *out)
-{
-	static const enum style verdict_styles[] = { STYLE_GOOD, STYLE_WARNING, STYLE_BAD };
-	int indent = 0;
-	vector_each (finding, findings)
-		indent = MAX(indent, VERDICT_WIDTH + utf8_width(finding->check) + 2);
-	vector_each (finding, findings) {
-		struct line *line = lines_add(out, verdict_styles[finding->verdict],
-		                              verdict_words[finding->verdict]);
-		line_pad(line, VERDICT_WIDTH);
-		line_add(line, STYLE_BOLD, finding->check);
-		line_pad(line, indent);
-		lines_wrap(out, STYLE_PLAIN, finding->message, indent, width);
-		add_indented(out, STYLE_DIM, finding->evidence, indent, width);
-		add_indented(out, STYLE_PLAIN, finding->cure, indent, width);
-		vector_each (command, &finding->commands) {
-			line_pad(lines_add(out, STYLE_PLAIN, ""), indent + 2);
-			line_add(vector_last(out), STYLE_ACCENT, *command);
-		}
-	}
-}
-
-static json_t *findings_json(const struct findings *findings)
-{
-	json_t *list = json_array();
-	vector_each (finding, findings) {
-		json_t *item = json_object();
-		json_put(item, "check", json_text(finding->check));
-		json_put(item, "status", json_text(verdict_words[finding->verdict]));
-		json_put(item, "message", json_text(finding->message));
-		json_put(item, "evidence", json_text(finding->evidence));
-		json_put(item, "cure", json_text(finding->cure));
-		json_put(item, "commands", json_texts(&finding->commands));
-		json_array_append_new(list, item);
-	}
-	return list;
-}
-
 static int run_doctor(const struct invocation *invocation)
 {
-	if ((invocation->operands.count > 0) + has_option(invocation, "log") +
-	            has_option(invocation, "python") >
-	    1)
+	int subjects = (invocation->operands.count > 0) + has_option(invocation, "log") +
+	               has_option(invocation, "python");
+	if (subjects > 1)
 		return report_usage(invocation, "give only one of JOB, --log and --python");
 	struct error err;
 	CLEANUP(findings_free) struct findings findings = { 0 };
