@@ -102,16 +102,24 @@ static bool read_settings_and_options(const struct invocation *invocation,
 	       job_options_heed_devices(&submission->options, &context->env, err);
 }
 
+/* EFBIG tells one that is too large. A file's size saves reading that much first. */
+static bool read_bytes(const char *path, struct buffer *bytes, struct error *err)
+{
+	if (text_equal(path, "-"))
+		return fd_read_all(STDIN_FILENO, MOST_BYTES_AT_ONCE, bytes) ||
+		       failure_errno(err, "cannot read standard input");
+	struct stat status;
+	if (stat(path, &status) == 0 && (size_t)status.st_size > MOST_BYTES_AT_ONCE) {
+		err->code = EFBIG;
+		return false;
+	}
+	return fs_read(path, MOST_BYTES_AT_ONCE, bytes, err);
+}
+
 static bool read_file(const char *path, struct buffer *text, struct error *err)
 {
-	bool is_stdin = text_equal(path, "-");
-	const char *name = is_stdin ? "standard input" : path;
-	struct stat status;
-	if (!is_stdin && stat(path, &status) == 0 && (size_t)status.st_size > MOST_BYTES_AT_ONCE)
-		err->code = EFBIG;
-	else if (is_stdin ? fd_read_all(STDIN_FILENO, MOST_BYTES_AT_ONCE, text) ||
-	                            failure_errno(err, "cannot read %s", name)
-	                  : fs_read(path, MOST_BYTES_AT_ONCE, text, err))
+	const char *name = text_equal(path, "-") ? "standard input" : path;
+	if (read_bytes(path, text, err))
 		return textfile_normalise(text) ||
 		       refuse(err,
 		              "%s is not text; save it as plain text, or queue a program by its name alone",

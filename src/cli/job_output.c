@@ -24,10 +24,9 @@ static bool attempt_is_over(const struct job *job, int attempt)
 /* As in `gslot log -f 7 | head`, where a quiet job would otherwise keep the pipeline waiting. */
 static bool has_reader(struct error *err)
 {
-	if (ferror(stdout) || poll(&(struct pollfd){ STDOUT_FILENO }, 1, 0) > 0)
-		error_set(err, EPIPE, "nothing reads the output any more");
-	else
+	if (!ferror(stdout) && poll(&(struct pollfd){ STDOUT_FILENO }, 1, 0) <= 0)
 		return true;
+	error_set(err, EPIPE, "nothing reads the output any more");
 	return false;
 }
 
