@@ -42,9 +42,11 @@ static bool print_log(struct job *job, int attempt, bool follow, const struct lo
 {
 	if (!check_has_log(job, attempt, follow, err))
 		return false;
-	if (attempt > 0 || !follow)
-		return job_output_print(job, attempt > 0 ? attempt : job->last.number, follow,
-		                        style, err);
+	if (attempt > 0) /* The job may end without making the attempt that is waited for. */
+		return job_output_print(job, attempt, follow, style, err) &&
+		       check_has_log(job, attempt, follow, err);
+	if (!follow)
+		return job_output_print(job, job->last.number, false, style, err);
 	if (!job_output_follow(job, style, err))
 		return false;
 	if (isatty(STDERR_FILENO))

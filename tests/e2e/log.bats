@@ -53,6 +53,18 @@ finish() {
 	run -2 gslot log --attempt 4 "$id"
 }
 
+@test "log -f refuses an attempt that the job has ended without" {
+	id=$(gslot add -c 'until [[ -e go ]]; do sleep 0.02; done')
+	await_state "$id" running
+	gslot log -f --attempt 2 "$id" 2>notes 3>&- &
+	follower=$!
+	eventually eval 'ls -l "/proc/$follower/fd" | grep -q socket'
+	touch go
+	wait "$follower" || refusal=$?
+	((refusal == 2))
+	grep -q 'only 1 attempt' notes
+}
+
 @test "log -f outlives the daemon, and ends with its reader or a cancel" {
 	id=$(gslot add -c 'echo one; until [[ -e go ]]; do sleep 0.02; done; echo two; sleep 999')
 	[[ $(gslot log -f "$id" | head -n 1) == one ]]
