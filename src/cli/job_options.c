@@ -232,6 +232,7 @@ static bool settle_gpu_count(const struct invocation *invocation, struct job_opt
 {
 	struct request *request = &options->spec.request;
 	bool counted = option_given(options, OPTION_GPUS);
+	bool keeps_count = invocation->command->operands == OPERANDS_JOBS; /* As `set` does. */
 	if (has_option(invocation, "cpu")) {
 		if (counted && request->gpu_count != 0)
 			return refuse(err, "--cpu and --gpus contradict each other; give one");
@@ -239,7 +240,7 @@ static bool settle_gpu_count(const struct invocation *invocation, struct job_opt
 		option_mark(options, OPTION_GPUS);
 	} else if (counted && request->gpu_count == 0) {
 		say("-g 0 means no GPU; for GPU number 0, write --gpu-ids 0");
-	} else if (!counted && request->gpu_ids.count > 1) {
+	} else if (!counted && !keeps_count && request->gpu_ids.count > 1) {
 		say("a job gets one of the %zu GPUs in --gpu-ids; for all of them, add -g %zu",
 		    request->gpu_ids.count, request->gpu_ids.count);
 	}

@@ -314,6 +314,13 @@ ids() {
 	run -2 gslot set -p 1 3
 }
 
+@test "set --gpu-ids keeps a job's count of GPUs, and tells of no other" {
+	gslot add --hold -g 2 true
+	run -0 gslot set --gpu-ids 2,3 1
+	[[ $output == 'gslot: changed job 1' ]]
+	prints 2 job_field 1 gpu_count
+}
+
 @test "a sweep is mended by retry --hold and set, and each job keeps its own values" {
 	gslot add -n old -b sweep --sweep 'word=a,b; c' --sweep n=1 false '{word}' '{n}'
 	run -1 gslot wait
