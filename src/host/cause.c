@@ -106,6 +106,21 @@ static char *library_before(const char *line, const char *end)
 	return start && start < end ? xstrndup(start, (size_t)(end - start)) : NULL;
 }
 
+/* By whole stems, since libcurl and libnvinfer are no part of it. */
+static bool is_in_toolkit(const char *library)
+{
+	static const char *const stems[] = {
+		"libcublas", "libcudart",   "libcufft",      "libcufile",    "libcuinj",
+		"libcupti",  "libcurand",   "libcusolver",   "libcusparse.", "libnpp",
+		"libnvblas", "libnvfatbin", "libnvgraph",    "libnvJitLink", "libnvjpeg.",
+		"libnvperf", "libnvrtc",    "libnvToolsExt", "libnvvm",
+	};
+	for (size_t i = 0; i < COUNT_OF(stems); i++)
+		if (text_starts(library, stems[i]))
+			return true;
+	return false;
+}
+
 /* Takes over `library`. */
 static void blame_library(char *library, struct cause *cause)
 {
@@ -123,8 +138,7 @@ static void blame_library(char *library, struct cause *cause)
 	if (text_starts(library, "libcudnn"))
 		cause->cure = xstrdup(
 			"Install that major version of cuDNN, which is separate from the toolkit; conda and pip can, without root.");
-	else if (text_starts(library, "libcu") || text_starts(library, "libnv") ||
-	         text_starts(library, "libnpp"))
+	else if (is_in_toolkit(library))
 		cause->cure = xstrdup(
 			"Install the CUDA toolkit that has this version; conda can, without root.");
 	else

@@ -155,6 +155,10 @@ tensorflow_warns() {
 	done <<-'END'
 		libcuda.so.1: cannot open shared object file|part of the NVIDIA driver.*does not help
 		libcudnn.so.7: cannot open shared object file|none of the usual places.*cuDNN
+		libcublasLt.so.99: cannot open shared object file|Install the CUDA toolkit
+		libnppig.so.99: cannot open shared object file|Install the CUDA toolkit
+		libcurl.so.99: cannot open shared object file|Install the package
+		libnvinfer.so.99: cannot open shared object file|Install the package
 		CUDA driver is a stub library|stubs folder
 		CUDA driver version is insufficient for CUDA runtime version|too old.*or is missing
 		The NVIDIA driver on your system is too old (found version 10010).|too old for this build
