@@ -8,6 +8,7 @@
 #include "host/picker.h"
 #include "intake/context.h"
 #include "runner/job_env.h"
+#include "view/gpus.h"
 #include "view/public.h"
 
 #include <signal.h>
@@ -121,9 +122,11 @@ static void print_choice(const struct invocation *invocation, const struct launc
 	if (has_option(invocation, "export")) {
 		print_exports(launch);
 	} else if (has_option(invocation, "json")) {
+		CLEANUP(machine_clear) struct machine named = machine_copy(machine);
+		machine_name_holders(&named);
 		json_t *gpus = json_array();
 		vector_each (grant, &launch->gpus)
-			json_array_append_new(gpus, public_gpu(find_gpu(machine, grant)));
+			json_array_append_new(gpus, public_gpu(find_gpu(&named, grant)));
 		json_print(gpus);
 	} else {
 		cleanup_free char *indices = grants_join(&launch->gpus, false);

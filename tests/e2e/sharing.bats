@@ -259,6 +259,16 @@ race() {
 	"${container[@]}" gslot pick --max-wait 30s --lease 0
 }
 
+@test "pick --json names a claim's user who is not in /etc/passwd, as gpus does" {
+	needs_real_users
+	use_gpus 1
+	as alice
+	start_until end --share -m 1G
+	as bob
+	user=$(gslot pick --share -m 1G --lease 0 --json | jq -er '.[0].claims[0].user')
+	[[ $user == "$(gslot gpus --json | jq -r '.[0].claims[0].user')" ]]
+}
+
 @test "what a cleaner of /tmp removes is put back" {
 	use_gpus 1
 	as alice
