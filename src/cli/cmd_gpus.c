@@ -81,7 +81,6 @@ static int run(const struct invocation *invocation)
 	for (;;) {
 		int64_t next = clock_boot() + interval;
 		lookout_look(lookout, PATIENCE, &machine);
-		machine_name_holders(&machine);
 		(has_option(invocation, "json") ? print_json : print_table)(&machine, watching);
 		if (fflush(stdout) != 0 || !watching)
 			break;

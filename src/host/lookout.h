@@ -1,4 +1,4 @@
-/* lookout.h: the GPUs and everyone's claims, for a command that looks with no daemon. */
+/* lookout.h: the GPUs and everyone's claims, with users named, for a command with no daemon. */
 #pragma once
 
 #include "model/machine.h"

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "host/lookout.h"
 #include "tui/state.h"
-#include "view/gpus.h"
 
 #include <poll.h>
 #include <unistd.h>
@@ -48,7 +47,6 @@ static void collect(struct loop *loop)
 	struct top *top = &loop->top;
 	if (!lookout_collect(loop->lookout, &top->machine))
 		return;
-	machine_name_holders(&top->machine);
 	trends_record(&top->trends, &top->machine);
 	top->has_reading = true;
 	loop->asked_at = NEVER;

@@ -19,7 +19,7 @@ struct account {
 	char *name;
 };
 
-/* A look-up may go to the network, and a live screen asks every second. */
+/* A look-up may go to the network, and one user often holds many GPUs. */
 static const char *user_name(int64_t uid)
 {
 	static VECTOR(struct account) known;
