@@ -137,8 +137,8 @@ static void add_sighting(const struct attributes *job, const struct limit_status
 		snprintf(sighting->words, sizeof sighting->words, "%s",
 		         job->comment ? job->comment : otherwise);
 	} else if (strchr("CF", *job->state)) {
-		sighting->fate =
-			FATE_CANCELLED; /* Deleted before it ran, unless it has a status. */
+		/* Deleted before it ran, unless it has a status. */
+		sighting->fate = FATE_CANCELLED;
 		if (job->exit_status)
 			read_exit_status(job->exit_status, limits, sighting);
 	}

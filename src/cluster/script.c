@@ -170,8 +170,8 @@ static void add_environment(struct buffer *out, const struct launch *launch,
 		buffer_add(out, "export PYTHONUNBUFFERED=1\n");
 	if (!env_get(env, "TF_FORCE_GPU_ALLOW_GROWTH"))
 		buffer_add(out, "export TF_FORCE_GPU_ALLOW_GROWTH=true\n");
-	if (!env_get(env, "MASTER_PORT") &&
-	    !env_get(env, "PET_MASTER_PORT")) /* Nodes are shared. */
+	/* Nodes are shared, so the port follows the cluster's id and not ours. */
+	if (!env_get(env, "MASTER_PORT") && !env_get(env, "PET_MASTER_PORT"))
 		buffer_printf(out,
 		              "export {,PET_}MASTER_PORT=$((20000 + 10#0${%s%%%%.*} %% 10000))\n",
 		              dialect->id_variable);

@@ -27,8 +27,7 @@ void site_close(struct site *site);
 bool site_run(const struct site *site, struct strings *argv, struct capture *capture,
               struct error *err);
 
-/* Submits a script from its own folder, with its submitter's variables and limits. NULL on a
- * setback. */
+/* From the script's folder, with its submitter's variables and limits. NULL on a setback. */
 char *site_submit(const struct site *site, const struct needs *needs,
                   const struct context *submitter, const char *script, enum setback *setback,
                   struct error *err);

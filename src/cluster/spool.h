@@ -19,9 +19,7 @@
 #define SPOOL_STATUS ".status"
 #define SPOOL_MESSAGES ".out"    /* The scheduler's. PBS delivers it some time after the end. */
 #define SPOOL_ENVIRONMENT ".env" /* The submitter's, where the scheduler does not pass it on. */
-#define SPOOL_COMMANDS                                                                             \
-	".sh" /* Written by the script, for a job that is shell text or a script.                  \
-	       */
+#define SPOOL_COMMANDS ".sh"     /* Shell text or a script, as the batch script writes it out. */
 
 char *spool_path(const struct ticket *ticket, const char *suffix);
 

@@ -52,8 +52,7 @@ char *target_script(const struct target *target, const struct job *job,
                     const struct context *context, const struct passages *passages)
 {
 	cleanup_free char *name = ticket_name(&job->spec, (uint64_t)clock_wall());
-	/* A later job will get this one's id, and must not find the log of one submitted by hand.
-	 */
+	/* A later job will get this id, and must not find the log of one submitted by hand. */
 	cleanup_free char *folder = path_folder(job->log);
 	cleanup_free char *log = job->spec.log_parts.count ? xstrdup(job->log)
 	                                                   : xasprintf("%s/%s.log", folder, name);

@@ -3,8 +3,7 @@
 
 #include "base/strings.h"
 
-/* Adds the words that a{b,c}{1..3} stands for. False if they are more than a submission may hold.
- */
+/* Adds the words that a{b,c}{1..3} stands for. False if no submission could hold them. */
 bool braces_expand(const char *word, struct strings *words);
 
 /* Whether the word has unquoted braces with a comma between them. */

@@ -149,8 +149,7 @@ static void read_directive(struct directives *directives, struct span text, int 
 		remarks_add(remarks, REMARK_PROBLEM, line, "%s", err.message);
 }
 
-/* #SBACTH, #sbatch or an indented #SBATCH; but `# SBATCH` and ##SBATCH are turned off on purpose.
- */
+/* #SBACTH, #sbatch or an indented #SBATCH; but `# SBATCH` and ##SBATCH are off on purpose. */
 static void warn_of_slip(const char *line, int number, struct remarks *remarks)
 {
 	const char *start = line + strspn(line, " \t");

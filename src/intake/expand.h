@@ -10,8 +10,7 @@
 /* As the value of an assignment: one text. */
 bool expand_text(struct scope *scope, struct span word, struct buffer *text);
 
-/* As a command's argument, split into fields, but with braces and file patterns left as they are.
- */
+/* As a command's argument, split into fields, but keeping braces and file patterns. */
 bool expand_argument(struct scope *scope, struct span word, struct strings *fields);
 
 /* As a word of `for` or of an array. Sets *too_many if that is why it failed. */

@@ -33,6 +33,7 @@ static void lint_parameter(struct intake *intake, struct scope *scope, const str
 		scope_knows(scope, variable) && !variable->values.count && !variable->assigned_at;
 	bool is_argument = isdigit((unsigned char)*mark->name.text) && *mark->name.text != '0';
 	bool is_needed = is_bare || rest[*rest == ':'] == '?';
+	bool cluster_may_set_it = intake->options->spec.destination.cluster;
 	if (is_argument && is_needed && !variable->assigned_at)
 		problem(intake, mark->line,
 		        "this uses $%.*s, but there are no arguments; submit a file with --script FILE ARG...",
@@ -42,8 +43,7 @@ static void lint_parameter(struct intake *intake, struct scope *scope, const str
 		problem(intake, mark->line,
 		        "the shell, not the program, would expand %.*s; put the argument in single quotes",
 		        SPAN_ARGS(mark->span));
-	else if (is_needed && is_unset &&
-	         !intake->options->spec.destination.cluster) /* It sets its own. */
+	else if (is_needed && is_unset && !cluster_may_set_it)
 		warning(intake, mark->line, "%.*s is not set, or not exported, and will be empty",
 		        SPAN_ARGS(mark->name));
 }

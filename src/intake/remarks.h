@@ -28,8 +28,8 @@ void remarks_add(struct remarks *remarks, enum remark_kind kind, int line, const
 	PRINTF_LIKE(4, 5);
 
 /*
- * Adds sentences for people: each problem as "SOURCE:LINE: ..." if there are any, and the warnings
- * and notes. Without a source, no lines are named.
+ * Adds sentences for people: each problem as "SOURCE:LINE: ...", the warnings, and the notes if
+ * there is no problem. Without a source, no lines are named.
  */
 void remarks_describe(const struct remarks *remarks, const char *source, struct strings *sentences);
 

@@ -227,8 +227,8 @@ static void edit_shell_script(struct script *script, const struct strings *argum
 	}
 	cleanup_scope struct scope scope = scope_outermost(&intake->context->env, script->folder);
 	scope_set_arguments(&scope, arguments, 0);
-	scope.activated =
-		script->directives.dialect != DIALECT_NONE; /* It has variables of its own. */
+	/* A dialect has variables of its own. */
+	scope.activated = script->directives.dialect != DIALECT_NONE;
 	cleanup_survey struct survey survey = {
 		intake, SURVEY_SCRIPT, { excerpt_of(&tree, tree.nodes.items, tree.nodes.items) }
 	};

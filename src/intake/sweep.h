@@ -18,8 +18,7 @@ struct sweep {
 /* Adds NAME=VALUES: values or ranges between commas, or @FILE with a value on each line. */
 bool sweep_add(struct sweep *sweep, const char *declaration, struct error *err);
 
-/* Sets the points: all of the grid if `sample` is 0. A seed gives the same ones in every release.
- */
+/* Sets the points: the whole grid if `sample` is 0. A seed gives the same in every release. */
 bool sweep_choose(struct sweep *sweep, int64_t sample, uint64_t seed, struct error *err);
 
 /* Adds a parameter for each axis, in their order. */

@@ -1,5 +1,4 @@
-/* checkpoint.h: the paths that a loop looks after. All are absolute, with no link above the last
- * name. */
+/* checkpoint.h: the paths that a loop looks after: absolute, with no link above the last name. */
 #pragma once
 
 #include "base/error.h"

@@ -49,8 +49,10 @@ static const char *step_name(const struct loop_progress *progress)
 	return progress->step == STEP_TRAIN ? "training" : "evaluation";
 }
 
-/* Progress goes first, since settling removes the proof of a finished training; but it may free the
- * space for it. */
+/*
+ * Progress is saved first, since settling removes the proof of a finished training. On a full disk
+ * it is tried again, since settling may have freed the space.
+ */
 static bool save_and_settle(struct controller *controller, struct error *err)
 {
 	bool saved = progress_save(loop_id(controller), &controller->progress, err);

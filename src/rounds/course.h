@@ -34,6 +34,8 @@ bool course_install(const struct course *course, const char *command, struct spe
 /* From the arguments of such a spec, or of such a command. */
 bool course_parse(const struct strings *arguments, struct course *course, struct error *err);
 
-/* Refuses if an unfinished job of another loop in this queue, in one of these states, shares a
- * checkpoint. */
+/*
+ * Refuses if another loop in this queue shares a checkpoint, and either has an unfinished round or
+ * is itself in one of these states.
+ */
 bool course_check_rivals(const struct course *course, int loop_states, struct error *err);

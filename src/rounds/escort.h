@@ -13,8 +13,7 @@ bool escort_submit(const struct job *loop, const struct course *course,
                    const struct loop_progress *progress, int64_t not_before, struct job *job,
                    struct error *err);
 
-/* Finds a job of the loop that its progress does not know of. `job` is left alone if there is none.
- */
+/* Sets the id in `job` if the loop has a job that its progress does not know of. */
 bool escort_find(int64_t loop, const struct loop_progress *progress, struct job *job,
                  struct error *err);
 

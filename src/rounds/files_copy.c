@@ -37,8 +37,7 @@ static bool advance(const struct copier *copier, int64_t bytes)
 	return false;
 }
 
-/* Within the kernel if the file system allows, which saves a pass over the data. As read() returns.
- */
+/* Within the kernel if it can, which saves a pass over the data. Returns as read() does. */
 static ssize_t copy_some(const struct copier *copier, int in, int out, off_t at, off_t end)
 {
 	ssize_t got = sendfile(out, in, &(off_t){ at }, (size_t)(end - at));

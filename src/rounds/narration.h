@@ -1,5 +1,4 @@
-/* narration.h: gslot's own lines among the output of a loop's steps, on stderr, which is the log.
- */
+/* narration.h: gslot's own lines among the output of a loop's steps. stderr is the log. */
 #pragma once
 
 #include "base/alloc.h"

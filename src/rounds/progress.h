@@ -27,8 +27,8 @@ struct round_rows {
 DECLARE_RECORD(round_row);
 
 struct loop_progress {
-	char *token; /* The course's, as are the checkpoints: they outlast the job, for
-	                loops_sweep(). */
+	/* Copies of the course's, which loops_sweep() needs after the job has gone. */
+	char *token;
 	struct strings checkpoints;
 
 	struct round_row current;

@@ -316,8 +316,8 @@ static bool restore_and_clear(const struct strings *members, struct leavings lea
 				return false;
 	if (!drop_stage(members->items[0], err))
 		return false;
-	for (size_t i = members->count;
-	     i-- > 0;) /* The first one's manifest outlasts the others. */
+	/* Backwards, so that the first one's manifest outlasts the others. */
+	for (size_t i = members->count; i-- > 0;)
 		if (!vault_clear(members->items[i], MANIFEST, err))
 			return false;
 	return true;

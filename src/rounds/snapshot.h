@@ -42,8 +42,7 @@ bool custody_check_free(const struct strings *named, struct error *err);
 bool custody_take(struct custody *custody, struct error *err);
 void custody_release(struct custody *custody);
 
-/* Needs all earlier ones to be settled. Shows its progress, and fails with EINTR once `stop` is
- * true. */
+/* Earlier ones must be settled. Shows its progress, and fails with EINTR once `stop` is true. */
 bool snapshot_take(struct custody *custody, struct occasion occasion, bool (*stop)(void),
                    struct error *err);
 
@@ -58,8 +57,7 @@ bool snapshot_is_from(const struct strings *named, const char *loop);
 bool snapshot_is_needed(const struct strings *named, const char *loop); /* It is the good copy. */
 bool snapshot_is_trained(const struct strings *named, struct occasion occasion);
 
-/* For the round. Returns a descriptor to hold until its end, or -1 if no snapshot is ready for it.
- */
+/* For the round. Returns a descriptor to hold while it trains, or -1 if it must not. */
 int snapshot_begin_training(const struct strings *named, struct occasion occasion,
                             struct error *err);
 
