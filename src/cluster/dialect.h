@@ -1,8 +1,8 @@
 /* dialect.h: what differs between Slurm, Torque and PBS Pro. */
 #pragma once
 
+#include "base/error.h"
 #include "base/number.h"
-#include "base/spawn.h"
 #include "base/strings.h"
 
 /* What a job asks of the scheduler. Every text is a checked word; NULL and 0 ask for nothing. */

@@ -6,12 +6,11 @@
 #include "cluster/profile.h"
 #include "cluster/spool.h"
 #include "intake/prelude.h"
+#include "intake/span.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-
-#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 /* Every scheduler refuses a script with a CRLF in it, and bash loses some of the others. */
 static bool is_control(char byte)
@@ -60,9 +59,9 @@ static void add_line(struct buffer *out, const char *before, const char *word, c
 /* From NAME=VALUE. Passes over a name that the shell cannot have. */
 static void add_export(struct buffer *out, const char *assignment)
 {
-	int length = (int)strspn(assignment, NAME_CHARACTERS);
-	if (length == 0 || assignment[length] != '=' || isdigit((unsigned char)*assignment))
+	if (!word_assigns(assignment))
 		return;
+	int length = (int)name_length(assignment);
 	buffer_printf(out, "export %.*s=", length, assignment);
 	add_line(out, "", assignment + length + 1, "");
 }

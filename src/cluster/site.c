@@ -5,18 +5,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "intake/context.h"
+#include "intake/program.h"
 
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 
 #define MOST_MESSAGE_LINES 3
-
-static bool has_program(const struct strings *env, const char *name)
-{
-	cleanup_free char *path = fs_find_program(name, env_get(env, "PATH"));
-	return path;
-}
 
 uint64_t site_key(const struct strings *env)
 {
@@ -113,7 +108,7 @@ static bool identify_pbs(struct site *site, const struct dialect *claimed, struc
 	cleanup_free char *version = /* Older releases of Torque print it as an error. */
 		xasprintf("%s%s", buffer_text(&capture.out), buffer_text(&capture.err));
 	const struct dialect *found = dialect_of_pbs(version);
-	if (!found && has_program(&site->env, "sbatch") && strstr(version, "Unknown option"))
+	if (!found && program_exists("sbatch", &site->env) && strstr(version, "Unknown option"))
 		return refuse(err, "this qsub is Slurm's imitation of PBS; use slurm instead");
 	if (found && claimed && found != claimed)
 		return refuse(err, "this cluster runs %s, not %s; use %s or pbs instead",
@@ -127,11 +122,11 @@ static bool identify_pbs(struct site *site, const struct dialect *claimed, struc
 static bool identify(struct site *site, const char *kind, struct error *err)
 {
 	const struct dialect *claimed = dialect_named(kind);
-	if (claimed == &slurm_dialect || (!kind && has_program(&site->env, "sbatch"))) {
+	if (claimed == &slurm_dialect || (!kind && program_exists("sbatch", &site->env))) {
 		site->dialect = &slurm_dialect;
-		if (has_program(&site->env, "sbatch"))
+		if (program_exists("sbatch", &site->env))
 			return true;
-	} else if (has_program(&site->env, "qsub")) {
+	} else if (program_exists("qsub", &site->env)) {
 		return identify_pbs(site, claimed, err);
 	}
 	const char *missing = site->dialect ? "sbatch" : "qsub";

@@ -1,6 +1,7 @@
 /* site.h: a scheduler, as one submitter's environment reaches it. Its commands block. */
 #pragma once
 
+#include "base/spawn.h"
 #include "cluster/dialect.h"
 #include "model/spec.h"
 

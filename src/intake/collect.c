@@ -1,6 +1,5 @@
 #include "intake/collect.h"
 
-#include "base/fs.h"
 #include "base/text.h"
 #include "intake/limits.h"
 #include "intake/span.h"

@@ -11,7 +11,7 @@
 static const char *hint_for(const struct strings *argv)
 {
 	const char *word = argv->items[0];
-	if (strpbrk(word, " |;&>") || word[name_length(word)] == '=' ||
+	if (strpbrk(word, " |;&>") || word_assigns(word) ||
 	    word_among(word, "cd source export conda module for"))
 		return "; that is shell text, so quote all of it after -c";
 	return fs_exists(word) ? "; put ./ or its interpreter, such as python, before it" : "";

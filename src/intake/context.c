@@ -2,6 +2,7 @@
 
 #include "base/env.h"
 #include "base/fs.h"
+#include "intake/program.h"
 
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -71,14 +72,8 @@ bool context_check(const struct context *context, struct error *err)
 	       refuse(err, "the current folder no longer exists; cd to one that does");
 }
 
-static bool has_program(const struct context *context, const char *name)
-{
-	cleanup_free char *found = fs_find_program(name, env_get(&context->env, "PATH"));
-	return found;
-}
-
 bool context_suggests_login_node(const struct context *context)
 {
 	return !fs_exists("/dev/nvidiactl") &&
-	       (has_program(context, "sbatch") || has_program(context, "qsub"));
+	       (program_exists("sbatch", &context->env) || program_exists("qsub", &context->env));
 }

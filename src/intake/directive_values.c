@@ -188,12 +188,9 @@ static bool read_variables(const struct given *given)
 {
 	cleanup_strings struct strings items = { 0 };
 	strings_split(&items, given->value, ",");
-	vector_each (item, &items) {
-		size_t length = name_length(*item);
-		if (length && (*item)[length] == '=' &&
-		    !text_starts(*item, "CUDA_VISIBLE_DEVICES="))
+	vector_each (item, &items)
+		if (word_assigns(*item) && !text_starts(*item, "CUDA_VISIBLE_DEVICES="))
 			strings_add(&given->directives->env, *item);
-	}
 	return given->directives->env.count <= MOST_VARIABLES ||
 	       refuse(given->err, "at most %d variables can be set", MOST_VARIABLES);
 }
@@ -232,7 +229,8 @@ static bool read_chunks(const struct given *given);
 
 static bool read_nothing(const struct given *given)
 {
-	return given->directives;
+	(void)given;
+	return true;
 }
 
 /* `text_at` is the offset of the member that takes the value as it is, if there is no `read`. */

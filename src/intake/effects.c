@@ -239,7 +239,7 @@ static void set_arguments(const struct simple *simple, struct scope *scope)
 static void apply_setting(const struct simple *simple, struct scope *scope)
 {
 	const char *program = simple->argv.count ? simple->argv.items[0] : NULL;
-	if (!program || word_among(program, "export declare typeset readonly local"))
+	if (!program || word_among(program, DECLARERS))
 		declare(simple, scope, text_equal(program, "export"));
 	else if (text_equal(program, "set"))
 		set_arguments(simple, scope);

@@ -1,6 +1,5 @@
 #include "intake/inspect.h"
 
-#include "base/env.h"
 #include "base/fs.h"
 #include "base/text.h"
 #include "intake/collect.h"
@@ -8,7 +7,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define LARGEST_INSPECTED ((size_t)1 << 20)
 
@@ -102,10 +100,8 @@ static bool is_there(struct intake *intake, const char *program)
 {
 	const struct strings *env = &intake->context->env;
 	int *verdict = names_int(&intake->programs, program);
-	if (!*verdict) {
-		cleanup_free char *found = fs_find_program(program, env_get(env, "PATH"));
-		*verdict = found || is_function(env, program) ? 1 : -1;
-	}
+	if (!*verdict)
+		*verdict = program_exists(program, env) || is_function(env, program) ? 1 : -1;
 	return *verdict > 0;
 }
 

@@ -5,8 +5,6 @@
 #include "intake/role.h"
 #include "intake/survey.h"
 
-#include <string.h>
-
 #define CHORES "cat chmod cp echo git gunzip ln mv pip printf rm rsync sed tar touch unzip wget"
 
 /* The chains of one line, up to an &, a loop or a `wait`. */
@@ -279,9 +277,7 @@ void reader_read_list(struct reader *reader, const struct syntax *tree, const st
 		if (reader_is_over(reader))
 			return;
 		vector_push(&group, member);
-		const struct token *separator = &tree->tokens.items[chain->end];
-		if (stands_alone || !span_is(separator->span, ";") ||
-		    separator[1].kind == TOKEN_NEWLINE)
+		if (stands_alone || !chain_is_continued(tree, chain))
 			read_group(reader, tree, &group);
 	}
 	read_group(reader, tree, &group);

@@ -32,8 +32,7 @@ static void prefix_list(struct prefixer *prefixer, const struct syntax *tree,
 			buffer_printf(prefixer->out, "%s ", prefixer->prefix);
 			prefixer->copied = word->span.text;
 		}
-		continues = (is_row || continues) && span_is(separator->span, ";") &&
-		            separator[1].kind != TOKEN_NEWLINE;
+		continues = (is_row || continues) && chain_is_continued(tree, chain);
 	}
 }
 

@@ -3,6 +3,7 @@
 #include "base/env.h"
 #include "base/fs.h"
 #include "base/text.h"
+#include "intake/program.h"
 #include "intake/span.h"
 
 #include <string.h>
@@ -76,6 +77,5 @@ bool prelude_finds_module(const struct strings *env)
 		found = found || fs_exists(*file);
 	vector_each (variable, env)
 		found = found || text_starts(*variable, "BASH_FUNC_module");
-	cleanup_free char *program = found ? NULL : fs_find_program("module", env_get(env, "PATH"));
-	return found || program;
+	return found || program_exists("module", env);
 }

@@ -1,14 +1,23 @@
 #include "intake/program.h"
 
+#include "base/env.h"
 #include "base/fs.h"
 #include "base/text.h"
+#include "intake/span.h"
 #include "model/selection.h"
 
 #include <ctype.h>
 #include <string.h>
 
-#define SHELLS "bash sh zsh dash ksh"
+#define TORCH_MODULES "torch.distributed.launch torch.distributed.run"
+#define TORCH_LAUNCHERS "torchrun " TORCH_MODULES
 #define MOST_PROCESSES 1024
+
+bool program_exists(const char *name, const struct strings *env)
+{
+	cleanup_free char *path = fs_find_program(name, env_get(env, "PATH"));
+	return path;
+}
 
 /* A program that runs the command which follows its own arguments. */
 static const struct wrapper {
@@ -42,12 +51,6 @@ static const struct wrapper *find_wrapper(const char *word)
 	return NULL;
 }
 
-static bool is_assignment(const char *word)
-{
-	size_t length = name_length(word);
-	return length > 0 && word[length] == '=';
-}
-
 size_t program_after_wrapper(const struct strings *argv, size_t index)
 {
 	const struct wrapper *wrapper =
@@ -55,7 +58,7 @@ size_t program_after_wrapper(const struct strings *argv, size_t index)
 	if (!wrapper)
 		return index;
 	size_t at = index + 1;
-	while (at < argv->count && (*argv->items[at] == '-' || is_assignment(argv->items[at])))
+	while (at < argv->count && (*argv->items[at] == '-' || word_assigns(argv->items[at])))
 		at += word_among(argv->items[at], wrapper->valued) ? 2 : 1;
 	at += wrapper->operands;
 	return at < argv->count ? at : index;
@@ -77,11 +80,6 @@ char *name_from_path(const char *path, const char *fallback)
 	if (strpbrk(name, "$`\n[:") || !name_check(name, &ignored))
 		replace_text(&name, xstrdup(fallback));
 	return name;
-}
-
-static bool is_launcher_module(const char *word)
-{
-	return word_among(word, "torch.distributed.launch torch.distributed.run");
 }
 
 static bool runs_scripts(const char *program)
@@ -107,7 +105,7 @@ static size_t find_subject(const struct strings *argv)
 		const char *word = argv->items[at], *before = argv->items[at - 1];
 		if (text_equal(before, "-c"))
 			break;
-		if (text_equal(before, "-m") ? !is_launcher_module(word) : is_script(word))
+		if (text_equal(before, "-m") ? !word_among(word, TORCH_MODULES) : is_script(word))
 			return at;
 	}
 	return 0;
@@ -153,8 +151,6 @@ static size_t find_launcher_option(const struct strings *argv, const char *launc
 	}
 	return 0;
 }
-
-#define TORCH_LAUNCHERS "torchrun torch.distributed.launch torch.distributed.run"
 
 static const char *launcher_value(const struct strings *argv, const char *launchers,
                                   const char *name)

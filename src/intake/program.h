@@ -4,6 +4,11 @@
 #include "base/strings.h"
 #include "intake/span.h"
 
+#define SHELLS "bash sh zsh dash ksh"
+
+/* Whether exec would find it, with the PATH of this environment. */
+bool program_exists(const char *name, const struct strings *env);
+
 /* The index of the word that names the real program, past env, nohup, timeout and their like. */
 size_t program_index(const struct strings *argv);
 

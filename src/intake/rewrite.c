@@ -1,7 +1,5 @@
 #include "intake/rewrite.h"
 
-#include <string.h>
-
 static size_t token_count(const struct rewrite *rewrite)
 {
 	return (size_t)(rewrite->excerpt.end_token - rewrite->excerpt.first_token);

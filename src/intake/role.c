@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-#define SETTINGS "export declare typeset readonly local unset let set shopt ulimit umask alias"
+#define SETTINGS DECLARERS " unset let set shopt ulimit umask alias"
 #define MOVES "cd pushd popd"
 #define ACTIVATIONS "source . module ml workon deactivate"
 #define MANAGERS "conda mamba micromamba pyenv spack"

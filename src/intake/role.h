@@ -16,6 +16,8 @@ enum role {
 	ROLE_CONTROL = 1 << 9, /* Control flow, and what only a whole script can do. */
 };
 
+#define DECLARERS "export declare typeset readonly local"
+
 /* What later commands depend on. */
 #define ROLES_CONTEXT (ROLE_SETTING | ROLE_MOVE | ROLE_ACTIVATION | ROLE_FOLDER)
 

@@ -50,9 +50,7 @@ static void find_interpreter(struct script *script)
 		        "without a #! line, bash would run this; queue it as 'gslot add python FILE'");
 	if (words->count == 0)
 		strings_add(words, script->directives.shell ? script->directives.shell : "bash");
-	const char *path = env_get(&script->intake->context->env, "PATH");
-	cleanup_free char *found = fs_find_program(words->items[0], path);
-	if (!found && is_local(script))
+	if (is_local(script) && !program_exists(words->items[0], &script->intake->context->env))
 		problem(script->intake, 1, "the interpreter %s is not there; correct the #! line",
 		        words->items[0]);
 }
@@ -245,7 +243,7 @@ static int64_t store_body(struct script *script, const struct strings *arguments
 {
 	struct intake *intake = script->intake;
 	cleanup_buffer struct buffer body = { 0 };
-	if (word_among(interpreter_name(script), "bash sh dash ksh zsh"))
+	if (word_among(interpreter_name(script), SHELLS))
 		edit_shell_script(script, arguments, spec, &body);
 	else
 		buffer_add(&body, script->text);

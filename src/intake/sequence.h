@@ -1,7 +1,6 @@
 /* sequence.h: evenly spaced numbers, as braces, seq and --sweep write them. */
 #pragma once
 
-#include "base/strings.h"
 #include "base/units.h"
 
 struct sequence {

@@ -41,3 +41,9 @@ size_t name_length(const char *text)
 		length++;
 	return length;
 }
+
+bool word_assigns(const char *word)
+{
+	size_t length = name_length(word);
+	return length > 0 && word[length] == '=';
+}

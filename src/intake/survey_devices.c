@@ -3,12 +3,12 @@
 #include "intake/collect.h"
 #include "intake/expand.h"
 #include "intake/prelude.h"
+#include "intake/role.h"
 #include "intake/survey.h"
 
 #include <string.h>
 
 #define ASSIGNMENT DEVICES_VARIABLE "="
-#define DECLARERS "export declare typeset readonly local"
 
 /* Leaves `:` if nothing else would be left of the command. */
 static void drop_word(struct survey *survey, const struct node *simple, const struct token *token)

@@ -88,7 +88,7 @@ static int64_t axis_size(const struct axis *axis)
 bool sweep_add(struct sweep *sweep, const char *declaration, struct error *err)
 {
 	size_t length = name_length(declaration);
-	if (length == 0 || declaration[length] != '=')
+	if (!word_assigns(declaration))
 		return refuse(
 			err,
 			"--sweep takes NAME=VALUES, as in lr=0.1,0.01, with only letters, digits and _ in the name; not '%s'",

@@ -43,6 +43,12 @@ struct excerpt excerpt_of(const struct syntax *tree, const struct node *first,
 	return excerpt;
 }
 
+bool chain_is_continued(const struct syntax *tree, const struct node *chain)
+{
+	const struct token *separator = &tree->tokens.items[chain->end];
+	return span_is(separator->span, ";") && separator[1].kind != TOKEN_NEWLINE;
+}
+
 bool excerpt_reads(const struct excerpt *excerpt, const char *name)
 {
 	for (const struct mark *mark = excerpt->first_mark; mark != excerpt->end_mark; mark++)

@@ -123,6 +123,9 @@ void simple_words(const struct syntax *tree, const struct node *simple, struct s
 /* The token of one of those words, or NULL. */
 const struct token *simple_word(const struct syntax *tree, const struct node *simple, size_t index);
 
+/* Whether a ; parts the chain from another on the same line. */
+bool chain_is_continued(const struct syntax *tree, const struct node *chain);
+
 /* Whether the excerpt uses the parameter, such as "?" for $?. */
 bool excerpt_reads(const struct excerpt *excerpt, const char *name);
 

@@ -1,6 +1,5 @@
 #include "intake/template.h"
 
-#include "base/text.h"
 #include "base/utf8.h"
 #include "intake/collect.h"
 #include "intake/limits.h"

@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/fs.h"
-#include "base/text.h"
 #include "intake/context.h"
 #include "ipc/client.h"
 #include "logs/file.h"

@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define STAT_BLOCK 512
-
 bool files_present(const char *path)
 {
 	struct stat info;
@@ -44,7 +42,7 @@ static bool walk_files(const char *path, const struct walk *walk, struct error *
 
 static bool add_size(const char *path, const struct stat *info, void *bytes, struct error *err)
 {
-	*(int64_t *)bytes += info->st_blocks * STAT_BLOCK;
+	*(int64_t *)bytes += info->st_blocks * S_BLKSIZE;
 	return !S_ISREG(info->st_mode) || access(path, R_OK) == 0 || errno == ENOENT ||
 	       failure_errno(err, "cannot read %s", path);
 }
