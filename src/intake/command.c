@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "intake/collect.h"
 #include "intake/program.h"
+#include "intake/role.h"
 #include "intake/survey.h"
 #include "intake/template.h"
 
@@ -56,7 +57,7 @@ bool intake_args(struct intake *intake, const struct strings *argv)
 	return !intake->remarks.problems;
 }
 
-static void add_shell_job(struct intake *intake, const struct syntax *tree)
+static void add_shell_job(struct intake *intake, struct syntax *tree)
 {
 	const struct node *list = tree->nodes.items, *last = NULL;
 	each_child (chain, list)
@@ -69,6 +70,7 @@ static void add_shell_job(struct intake *intake, const struct syntax *tree)
 		warning(intake, 0,
 		        "with & at the end, the job cannot tell whether its command failed; leave it out");
 
+	roles_assign(tree);
 	cleanup_scope struct scope scope =
 		scope_outermost(&intake->context->env, intake->context->cwd);
 	cleanup_survey struct survey survey = { intake,

@@ -9,7 +9,6 @@
 
 void simple_expand(struct simple *simple, struct scope *scope)
 {
-	simple->role = roles_of(simple->tree, simple->node);
 	simple->is_exact = true;
 	each_token (token, simple->tree, simple->node) {
 		if (token->kind != TOKEN_ARGUMENT ||
@@ -260,7 +259,7 @@ static void apply_setting(const struct simple *simple, struct scope *scope)
 
 const char *effects_apply(const struct simple *simple, struct scope *scope)
 {
-	unsigned role = simple->role;
+	unsigned role = simple->node->roles;
 	const char *program = simple->argv.count ? simple->argv.items[0] : "";
 	if (role == ROLE_MOVE)
 		return move(simple, scope);

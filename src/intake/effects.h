@@ -8,12 +8,11 @@ struct simple {
 	const struct syntax *tree;
 	const struct node *node;
 	struct strings argv; /* A word that cannot be expanded is as it was written. */
-	unsigned role;
-	bool is_exact;   /* Every word could be. */
-	bool is_certain; /* No condition decides whether it runs. */
+	bool is_exact;       /* Every word could be. */
+	bool is_certain;     /* No condition decides whether it runs. */
 };
 
-/* Fills in argv, role and is_exact. */
+/* Fills in argv and is_exact. */
 void simple_expand(struct simple *simple, struct scope *scope);
 
 /* Returns the path that the command enters or reads but that does not exist, or NULL. */

@@ -4,6 +4,7 @@
 #include "intake/directives.h"
 #include "intake/limits.h"
 #include "intake/list_reader.h"
+#include "intake/role.h"
 #include "intake/template.h"
 
 #include <string.h>
@@ -52,6 +53,7 @@ static void read_lines(struct reader *reader, const char *text)
 			problem(reader->intake, cursor.fault_line, "%s", err.message);
 			continue;
 		}
+		roles_assign(&tree);
 		reader_read_list(reader, &tree, tree.nodes.items);
 		if (tree.marks.count && vector_last(&tree.marks)->kind == MARK_SPACED_BACKSLASH &&
 		    reader->intake->remarks.problems)

@@ -250,10 +250,9 @@ static void read_group(struct reader *reader, const struct syntax *tree, struct 
 	group->count = 0;
 }
 
-static unsigned classify(const struct reader *reader, const struct syntax *tree,
-                         const struct node *chain)
+static unsigned classify(const struct reader *reader, const struct node *chain)
 {
-	unsigned roles = roles_of(tree, chain);
+	unsigned roles = chain->roles;
 	/* if ((i % 4 == 0)); then wait; fi */
 	if ((roles | ROLE_CONTROL | ROLE_CHATTER) ==
 	    (ROLE_BARRIER | ROLE_TEST | ROLE_CONTROL | ROLE_CHATTER))
@@ -269,7 +268,7 @@ void reader_read_list(struct reader *reader, const struct syntax *tree, const st
 {
 	cleanup_vector struct group group = { 0 };
 	each_child (chain, list) {
-		struct member member = { chain, classify(reader, tree, chain) };
+		struct member member = { chain, classify(reader, chain) };
 		bool stands_alone = member.roles & ROLE_CONTROL ||
 		                    (member.roles & ROLE_BARRIER && !(member.roles & ROLE_WORK));
 		if (stands_alone)

@@ -103,7 +103,8 @@ bool arithmetic_assigns(struct span arithmetic)
 	return false;
 }
 
-unsigned roles_of(const struct syntax *tree, const struct node *node)
+/* Its children have theirs already. */
+static unsigned roles_of(const struct syntax *tree, const struct node *node)
 {
 	if (node->kind == NODE_SIMPLE)
 		return role_of_simple(tree, node);
@@ -117,7 +118,7 @@ unsigned roles_of(const struct syntax *tree, const struct node *node)
 
 	unsigned roles = 0;
 	each_child (child, node)
-		roles |= roles_of(tree, child);
+		roles |= child->roles;
 	if (node->kind == NODE_GROUP)
 		return roles & ROLE_WORK || node->redirected ? ROLE_WORK : roles;
 	/* if [ ! -d logs ]; then mkdir logs; fi */
@@ -125,6 +126,12 @@ unsigned roles_of(const struct syntax *tree, const struct node *node)
 	    (roles | ROLE_CHATTER) == (ROLE_TEST | ROLE_FOLDER | ROLE_CHATTER))
 		return roles;
 	return node->kind >= NODE_IF ? roles | ROLE_CONTROL : roles;
+}
+
+void roles_assign(struct syntax *tree)
+{
+	for (size_t i = tree->nodes.count; i-- > 0;)
+		tree->nodes.items[i].roles = roles_of(tree, &tree->nodes.items[i]);
 }
 
 bool is_list_word(struct span word)

@@ -21,8 +21,8 @@ enum role {
 /* What later commands depend on. */
 #define ROLES_CONTEXT (ROLE_SETTING | ROLE_MOVE | ROLE_ACTIVATION | ROLE_FOLDER)
 
-/* A mask of the roles of the node's commands. */
-unsigned roles_of(const struct syntax *tree, const struct node *node);
+/* Gives each node the mask of its commands' roles. */
+void roles_assign(struct syntax *tree);
 
 /* Whether a command that starts with this word is read by the list rather than run as a job. */
 bool is_list_word(struct span word);

@@ -6,6 +6,7 @@
 #include "intake/directives.h"
 #include "intake/prelude.h"
 #include "intake/program.h"
+#include "intake/role.h"
 #include "intake/script_destination.h"
 #include "intake/script_log.h"
 #include "intake/survey.h"
@@ -223,6 +224,7 @@ static void edit_shell_script(struct script *script, const struct strings *argum
 		buffer_add(body, script->text);
 		return;
 	}
+	roles_assign(&tree);
 	cleanup_scope struct scope scope = scope_outermost(&intake->context->env, script->folder);
 	scope_set_arguments(&scope, arguments, 0);
 	/* A dialect has variables of its own. */

@@ -190,7 +190,7 @@ static void walk_simple(struct survey *survey, const struct node *node, struct r
 	simple_expand(&simple, reach.scope);
 	edit_words(survey, reach.scope, node);
 
-	unsigned role = simple.role;
+	unsigned role = node->roles;
 	bool is_checked =
 		reach.is_certain && !survey->has_worked && intake->remarks.problems == problems;
 	if (role == ROLE_WORK && simple.argv.count) {
@@ -263,11 +263,10 @@ static void walk_chain(struct survey *survey, const struct node *chain, struct r
 	each_child (pipeline, chain) {
 		bool has_fallback = span_is(tokens[pipeline->end].span, "||");
 		/* In `cd a || cd b` the first may fail, but not in `cd a || exit`. */
-		if (has_fallback &&
-		    !(roles_of(tree_of(survey), pipeline + pipeline->size) & ROLE_EXIT))
+		if (has_fallback && !(pipeline[pipeline->size].roles & ROLE_EXIT))
 			reach.is_certain = false;
 		walk(survey, pipeline, reach);
-		roles |= roles_of(tree_of(survey), pipeline);
+		roles |= pipeline->roles;
 		reach.is_certain = reach.is_certain && !has_fallback && !(roles & ROLE_TEST);
 	}
 	if (survey->kind != SURVEY_SCRIPT && reach.is_certain && !chain->background &&
@@ -321,7 +320,7 @@ static void walk(struct survey *survey, const struct node *node, struct reach re
 		walk_children(survey, node, reach);
 	} else if (node->kind != NODE_ARITHMETIC) {
 		walk_compound(survey, node, reach);
-	} else if (roles_of(tree_of(survey), node) == ROLE_SETTING) {
+	} else if (node->roles == ROLE_SETTING) {
 		effects_apply_arithmetic(reach.scope,
 		                         (struct span){ first.text + 2, first.length - 4 },
 		                         reach.is_certain);

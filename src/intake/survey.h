@@ -43,6 +43,7 @@ struct survey {
 	int srun_tasks; /* By srun's own options, or 0. */
 };
 
+/* The tree must have been through roles_assign(). */
 void survey_run(struct survey *survey, struct scope *scope);
 
 /* Adds the text for bash, after the preludes that it needs, with a last newline. */

@@ -78,6 +78,7 @@ enum node_kind {
 /* Nodes lie in preorder, so a node's descendants are the `size - 1` nodes that follow it. */
 struct node {
 	enum node_kind kind;
+	unsigned roles;    /* Of its commands, once roles_assign() has seen the tree. */
 	size_t first, end; /* Tokens. A chain's do not include the ; or & after it. */
 	size_t size;
 	bool background; /* A chain that is followed by &. */
