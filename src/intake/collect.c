@@ -121,14 +121,18 @@ static size_t size_of(const struct spec *spec)
 	return size;
 }
 
-void collect_job(struct intake *intake, struct spec *spec)
+void collect_name(const struct intake *intake, struct spec *spec)
 {
 	vector_each (param, &intake->point)
 		vector_push(&spec->params, param_copy(param));
+	if (option_given(intake->options, OPTION_NAME))
+		replace_text(&spec->name, params_fill(&spec->params, intake->options->spec.name));
+}
+
+void collect_named_job(struct intake *intake, struct spec *spec)
+{
 	struct error err;
 	bool is_named = option_given(intake->options, OPTION_NAME);
-	if (is_named)
-		replace_text(&spec->name, params_fill(&spec->params, intake->options->spec.name));
 	if ((is_named && !name_check(spec->name, &err)) || !spec_check(spec, &err))
 		problem(intake, spec->line, "%s", err.message);
 	if (intake->options->log)
@@ -142,6 +146,12 @@ void collect_job(struct intake *intake, struct spec *spec)
 	} else {
 		spec_clear(spec);
 	}
+}
+
+void collect_job(struct intake *intake, struct spec *spec)
+{
+	collect_name(intake, spec);
+	collect_named_job(intake, spec);
 }
 
 int64_t collect_passage(struct intake *intake, int64_t parent, char *text)

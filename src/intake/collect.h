@@ -12,6 +12,10 @@
 /* Takes the spec over, after giving it the sweep's parameters, -n and --log, and checking it. */
 void collect_job(struct intake *intake, struct spec *spec);
 
+/* The same in two steps, for a reader that needs the job's name in between. */
+void collect_name(const struct intake *intake, struct spec *spec);
+void collect_named_job(struct intake *intake, struct spec *spec);
+
 /* Takes the text over. Returns the passage's number. */
 int64_t collect_passage(struct intake *intake, int64_t parent, char *text);
 

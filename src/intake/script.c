@@ -15,7 +15,8 @@
 #include <string.h>
 
 /* The dialects' variables that differ from job to job. */
-#define JOB_VARIABLES "SLURM_JOB_ID SLURM_JOBID PBS_JOBID"
+#define ID_VARIABLES "SLURM_JOB_ID SLURM_JOBID PBS_JOBID"
+#define NAME_VARIABLES "SLURM_JOB_NAME PBS_JOBNAME"
 #define MEMBER_VARIABLES                                                                           \
 	"SLURM_ARRAY_JOB_ID SLURM_ARRAY_TASK_ID SLURM_ARRAY_TASK_COUNT PBS_ARRAYID PBS_ARRAY_INDEX"
 
@@ -104,10 +105,8 @@ static void add_variables(struct script *script)
 		env_put(env, *variable);
 	if (directives->dialect == DIALECT_PBS) {
 		env_set(env, "PBS_O_WORKDIR", context->cwd);
-		env_set(env, "PBS_JOBNAME", script->model.name);
 	} else if (directives->dialect == DIALECT_SLURM) {
 		env_set(env, "SLURM_SUBMIT_DIR", context->cwd);
-		env_set(env, "SLURM_JOB_NAME", script->model.name);
 		/* Slurm sets it, but would count the cores of all the script's tasks as one's. */
 		if (directives->cpus &&
 		    (!script_is_native(script->intake, directives) || directives->tasks > 1))
@@ -123,6 +122,15 @@ static void add_variables(struct script *script)
 		const char *rest = env_get(&context->env, "PYTHONPATH");
 		strings_printf(env, "PYTHONPATH=%s%s%s", folder, rest ? ":" : "", rest ? rest : "");
 	}
+}
+
+/* With -n 'run{seed}', each job has a name of its own. */
+static void set_name_variable(const struct directives *directives, struct spec *spec)
+{
+	if (directives->dialect == DIALECT_PBS)
+		env_set(&spec->env, "PBS_JOBNAME", spec->name);
+	else if (directives->dialect == DIALECT_SLURM)
+		env_set(&spec->env, "SLURM_JOB_NAME", spec->name);
 }
 
 static void add_member_variables(const struct directives *directives, size_t member,
@@ -178,6 +186,16 @@ static void check_srun(const struct script *script, const struct survey *survey)
 		        tasks);
 }
 
+static bool is_given(const struct script *script, const char *name)
+{
+	const struct directives *directives = &script->directives;
+	bool is_own =
+		directives->dialect == (text_starts(name, "PBS_") ? DIALECT_PBS : DIALECT_SLURM);
+	return env_get(&script->model.env, name) || word_among(name, ID_VARIABLES) ||
+	       (is_own && word_among(name, NAME_VARIABLES)) ||
+	       (directives->members.count && word_among(name, MEMBER_VARIABLES));
+}
+
 /* Such as SLURM_GPUS_ON_NODE or PBS_NODEFILE, used without a default. */
 static void warn_of_unset(const struct script *script, struct scope *scope,
                           const struct syntax *tree)
@@ -189,12 +207,9 @@ static void warn_of_unset(const struct script *script, struct scope *scope,
 			continue;
 		const struct variable *variable = scope_read(scope, mark->name);
 		bool is_bare = mark->span.length <= mark->name.length + strlen("${}");
-		bool is_given = span_among(mark->name, JOB_VARIABLES) ||
-		                (script->directives.members.count &&
-		                 span_among(mark->name, MEMBER_VARIABLES));
 		cleanup_free char *name = span_copy(mark->name);
-		if (is_bare && !is_given && !env_get(&script->model.env, name) &&
-		    !variable->values.count && !variable->assigned_at)
+		if (is_bare && !is_given(script, name) && !variable->values.count &&
+		    !variable->assigned_at)
 			warning(script->intake, mark->line, "%s is not set here, and will be empty",
 			        name);
 	}
@@ -280,11 +295,13 @@ static void add_jobs(struct script *script, const struct strings *arguments)
 		struct spec spec = spec_copy(&shared);
 		if (directives->members.count)
 			add_member_variables(directives, member, &spec);
-		if (directives->output)
-			script_log_set(directives, intake->context, script->folder, member, &spec);
 		spec.fingerprint = (int64_t)hash_text(
 			digest, spec.params.count ? spec.params.items->value : NULL);
-		collect_job(intake, &spec);
+		collect_name(intake, &spec);
+		set_name_variable(directives, &spec);
+		if (directives->output)
+			script_log_set(directives, intake->context, script->folder, member, &spec);
+		collect_named_job(intake, &spec);
 	}
 }
 

@@ -257,3 +257,12 @@ refused_lightly() {
 	echo 'print(1)' >job.py
 	refused 'job.py:1: without a #! line' --script job.py
 }
+
+@test "a name that varies reaches a script's log and variables" {
+	printf '%s\n' '#SBATCH --array=1-2 -o %x.%a.out' 'echo $SLURM_JOB_NAME' >job
+	gslot add --cpu -n 'run{index}' --script job
+	printf '%s\n' '#PBS -o $PBS_JOBNAME.out' 'echo $PBS_JOBNAME' >job
+	gslot add --cpu -n 'seed{s}' --sweep s=3,4 --script job '{s}'
+	gslot wait
+	[[ $(cat run1.1.out run2.2.out seed3.out seed4.out | xargs) == 'run1 run2 seed3 seed4' ]]
+}
