@@ -107,7 +107,8 @@ void script_destination_check_variables(struct intake *intake, const struct dire
 		"SLURM_NODELIST",    "SLURM_JOB_NODELIST", "SLURM_GPUS_ON_NODE",
 		"SLURM_CPUS_ON_NODE"
 	};
-	if (directives->dialect == DIALECT_NONE || script_is_native(intake, directives))
+	if (directives->dialect == DIALECT_NONE || !intake->scheduler ||
+	    script_is_native(intake, directives))
 		return;
 	const char *family = directives->dialect == DIALECT_PBS ? "PBS_" : "SLURM_";
 	for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -11,6 +11,6 @@ bool script_is_native(const struct intake *intake, const struct directives *dire
 void script_destination_heed(struct intake *intake, const struct directives *directives,
                              struct destination *destination);
 
-/* Warns if the text reads a variable that only its own scheduler sets, and it goes elsewhere. */
+/* Warns if the text reads a variable that only its own scheduler sets, and it goes to another. */
 void script_destination_check_variables(struct intake *intake, const struct directives *directives,
                                         const char *text);

@@ -246,9 +246,9 @@ refused_lightly() {
 
 @test "a script shows as it was written, and is told what it will lack" {
 	printf '%s\n' '#!/bin/bash' '#SBATCH --gpus=1' 'conda activate x' \
-		'touch $SLURM_JOB_ID $SLURM_JOB_NAME ${SLURM_NTASKS:-1} $SLURM_NNODES' >job
+		'touch $SLURM_JOB_ID $SLURM_JOB_NAME ${SLURM_NTASKS:-1} $SLURM_NODELIST' >job
 	run -0 gslot add --hold --script job
-	[[ $(grep warning <<<"$output") == 'gslot: warning: line 4: SLURM_NNODES is not set here, and will be empty' ]]
+	[[ $(grep warning <<<"$output") == 'gslot: warning: line 4: SLURM_NODELIST is not set here, and will be empty' ]]
 	[[ $(gslot show 1 | grep ^Script | tr -s ' ') == 'Script #!/bin/bash' ]]
 	gslot add --hold -f - <<<$'conda activate x\ntouch a'
 	[[ $(gslot show 2 | grep ^Context | tr -s ' ') == 'Context conda activate x || exit' ]]
