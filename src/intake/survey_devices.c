@@ -10,30 +10,49 @@
 
 #define ASSIGNMENT DEVICES_VARIABLE "="
 
-/* Leaves `:` if nothing else would be left of the command. */
+static bool is_only_operand(const struct syntax *tree, const struct node *simple,
+                            const struct token *token)
+{
+	const struct token *first = tree->tokens.items + simple->first;
+	each_token (other, tree, simple)
+		if (other != first && other != token && *other->span.text != '-')
+			return false;
+	return span_among(first->span, DECLARERS " unset");
+}
+
+/* Leaves `:` if nothing else would be left: a bare `declare -x` prints the whole environment. */
 static void drop_word(struct survey *survey, const struct node *simple, const struct token *token)
 {
 	const struct syntax *tree = survey->rewrite.excerpt.tree;
 	const struct token *first = tree->tokens.items + simple->first;
-	size_t count = simple->end - simple->first;
-	bool is_operand =
-		count == 2 && token != first && span_among(first->span, DECLARERS " unset");
-	rewrite_change(&survey->rewrite, token, "");
-	if (count == 1 || is_operand)
-		rewrite_change(&survey->rewrite, first, ":");
+	if (simple->end - simple->first == 1 || is_only_operand(tree, simple, token))
+		each_token (word, tree, simple)
+			rewrite_change(&survey->rewrite, word, word == first ? ":" : "");
+	else
+		rewrite_change(&survey->rewrite, token, "");
+}
+
+/* The word, less any quotes around all of it. With a space it is likelier the text of `bash -c`. */
+static struct span unwrap(struct span word)
+{
+	bool is_wrapped = (*word.text == '"' || *word.text == '\'') &&
+	                  span_end(word)[-1] == *word.text && !span_holds(word, " ");
+	return is_wrapped ? span_between(word.text + 1, span_end(word) - 1) : word;
 }
 
 static void add_naming(struct survey *survey, struct scope *scope, const struct node *simple,
                        const struct token *token)
 {
 	struct intake *intake = survey->intake;
-	struct span value = { token->span.text + strlen(ASSIGNMENT),
-		              token->span.length - strlen(ASSIGNMENT) };
+	struct span word = unwrap(token->span);
+	struct span value = span_between(word.text + strlen(ASSIGNMENT), span_end(word));
 	/* Then it starts from the queue's own choice. */
 	if (span_holds(value, DEVICES_VARIABLE))
 		return;
 	cleanup_buffer struct buffer text = { 0 };
-	bool known = expand_text(scope, value, &text);
+	bool known = expand_text(scope, token->span, &text);
+	if (known)
+		buffer_consume(&text, strlen(ASSIGNMENT));
 	if (known && text.length == 0 && span_holds(value, "$")) {
 		problem(intake, token->line,
 		        "%.*s is empty, so the job would get no GPU; remove the setting",
@@ -62,7 +81,7 @@ void survey_find_namings(struct survey *survey, struct scope *scope, const struc
 	each_token (token, tree, simple) {
 		bool is_argument = token->kind == TOKEN_ARGUMENT;
 		if ((token->kind == TOKEN_ASSIGNMENT || (assigns && is_argument)) &&
-		    text_starts(token->span.text, ASSIGNMENT)) {
+		    text_starts(unwrap(token->span).text, ASSIGNMENT)) {
 			add_naming(survey, scope, simple, token);
 		} else if (unsets && span_is(token->span, DEVICES_VARIABLE)) {
 			drop_word(survey, simple, token);

@@ -266,3 +266,15 @@ refused_lightly() {
 	gslot wait
 	[[ $(cat run1.1.out run2.2.out seed3.out seed4.out | xargs) == 'run1 run2 seed3 seed4' ]]
 }
+
+@test "GPUs named in quotes or by declare are taken out, and nothing is printed in their place" {
+	gpus=4,5 && export gpus
+	for line in 'export "CUDA_VISIBLE_DEVICES=$gpus"' "declare -x -- 'CUDA_VISIBLE_DEVICES=4,5'" \
+		'declare -x CUDA_VISIBLE_DEVICES=4,5'; do
+		id=$(gslot add -f - <<<"$line"$'\nprintenv CUDA_VISIBLE_DEVICES')
+		gslot wait "$id"
+		[[ $(gslot log "$id") == [0-3],[0-3] ]]
+	done
+	[[ $(planned .command -c 'env "CUDA_VISIBLE_DEVICES=1" touch a') == 'env touch a' ]]
+	[[ $(planned .command -c 'env bash -c "CUDA_VISIBLE_DEVICES=1 touch a"') == *'=1 touch a"' ]]
+}
