@@ -236,24 +236,49 @@ static void walk_pipeline(struct survey *survey, const struct node *node, struct
 	}
 }
 
+/* Files such as .bashrc end with whatever status their last test left. */
+static bool sources_any_file(const struct syntax *tree, const struct node *simple)
+{
+	const struct token *file = simple_word(tree, simple, 1);
+	return file && span_among(simple_word(tree, simple, 0)->span, "source .") &&
+	       !span_holds(file->span, "activate");
+}
+
+/* Whether a job must not go on if this command fails. */
+static bool must_succeed(const struct syntax *tree, const struct node *simple)
+{
+	const struct token *program = simple_word(tree, simple, 0);
+	const struct token *operand = simple_word(tree, simple, 1);
+	if (simple->roles != ROLE_ACTIVATION)
+		return program && simple->roles & ROLES_CONTEXT;
+	return !span_among((operand ? operand : program)->span, "deactivate purge unload") &&
+	       !sources_any_file(tree, simple);
+}
+
+/* For a chain whose own status says too little, as in `cd a && echo ok`. */
+static void guard_each(struct survey *survey, const struct node *chain)
+{
+	each_child (pipeline, chain)
+		if (pipeline->size == 2 && pipeline->roles & (ROLE_MOVE | ROLE_ACTIVATION) &&
+		    must_succeed(tree_of(survey), pipeline + 1))
+			rewrite_wrap(&survey->rewrite, pipeline, "{ ", " || exit; }");
+}
+
 /* A job must not go on in the wrong folder or environment. */
 static void guard(struct survey *survey, const struct node *chain)
 {
+	const struct syntax *tree = tree_of(survey);
 	const struct node *last = chain + chain->size - 1;
-	cleanup_strings struct strings words = { 0 };
-	simple_words(tree_of(survey), last, &words);
-	if (words.count == 0 || word_among(words.items[words.count > 1], "deactivate purge unload"))
-		return;
-	/* Other files, such as .bashrc, end with whatever status their last test left. */
-	bool is_lenient = word_among(words.items[0], "source .") && words.count > 1 &&
-	                  !strstr(words.items[1], "activate");
-	bool is_changed = is_lenient && rewrite_has_changed(&survey->rewrite,
-	                                                    simple_word(tree_of(survey), last, 1));
-	if (is_changed || (is_lenient && chain->size > 3))
-		return;
-	cleanup_free char *ending = is_lenient ? xasprintf(" || [ -r %s ] || exit", words.items[1])
-	                                       : xstrdup(" || exit");
-	rewrite_wrap(&survey->rewrite, chain, "", ending);
+	const struct token *file = simple_word(tree, last, 1);
+	if (!(chain->roles & ~(unsigned)ROLES_CONTEXT) && must_succeed(tree, last)) {
+		rewrite_wrap(&survey->rewrite, chain, "", " || exit");
+	} else if (chain->size > 3) {
+		guard_each(survey, chain);
+	} else if (sources_any_file(tree, last) && !rewrite_has_changed(&survey->rewrite, file)) {
+		cleanup_free char *ending =
+			xasprintf(" || [ -r %.*s ] || exit", SPAN_ARGS(file->span));
+		rewrite_wrap(&survey->rewrite, chain, "", ending);
+	}
 }
 
 static void walk_chain(struct survey *survey, const struct node *chain, struct reach reach)
@@ -270,7 +295,7 @@ static void walk_chain(struct survey *survey, const struct node *chain, struct r
 		reach.is_certain = reach.is_certain && !has_fallback && !(roles & ROLE_TEST);
 	}
 	if (survey->kind != SURVEY_SCRIPT && reach.is_certain && !chain->background &&
-	    roles & (ROLE_MOVE | ROLE_ACTIVATION) && !(roles & ~(unsigned)ROLES_CONTEXT))
+	    roles & (ROLE_MOVE | ROLE_ACTIVATION) && !(roles & ROLE_WORK))
 		guard(survey, chain);
 }
 

@@ -278,3 +278,18 @@ refused_lightly() {
 	[[ $(planned .command -c 'env "CUDA_VISIBLE_DEVICES=1" touch a') == 'env touch a' ]]
 	[[ $(planned .command -c 'env bash -c "CUDA_VISIBLE_DEVICES=1 touch a"') == *'=1 touch a"' ]]
 }
+
+@test "a job does not go on after a failed cd, whatever follows that on its line" {
+	touch "$HOME/settings.sh"
+	for rest in '' '&& x=1' '&& echo entered' '&& source $HOME/settings.sh' '&& module purge'; do
+		mkdir purge
+		id=$(gslot add --hold -f - <<<"cd purge $rest"$'\ntouch astray')
+		rmdir purge
+		gslot release "$id"
+		await_state "$id" failed
+		[[ ! -e astray ]]
+	done
+	gslot add -f - <<<$'cd . && echo entered && x=1\ntouch made$x'
+	await_state 6 succeeded
+	[[ -e made1 ]]
+}
