@@ -235,6 +235,18 @@ static void set_arguments(const struct simple *simple, struct scope *scope)
 	scope_set_arguments(scope, known ? &words : NULL, digest_of(simple, scope));
 }
 
+/* Those of shopt's options that change a loop's values and that scripts do use. */
+static void set_options(const struct strings *argv, struct scope *scope)
+{
+	bool is_on = strings_contain(argv, "-s");
+	if (!is_on && !strings_contain(argv, "-u"))
+		return;
+	if (strings_contain(argv, "nullglob"))
+		scope->nullglob = is_on;
+	if (strings_contain(argv, "globstar"))
+		scope->globstar = is_on;
+}
+
 static void apply_setting(const struct simple *simple, struct scope *scope)
 {
 	const char *program = simple->argv.count ? simple->argv.items[0] : NULL;
@@ -242,6 +254,8 @@ static void apply_setting(const struct simple *simple, struct scope *scope)
 		declare(simple, scope, text_equal(program, "export"));
 	else if (text_equal(program, "set"))
 		set_arguments(simple, scope);
+	else if (text_equal(program, "shopt"))
+		set_options(&simple->argv, scope);
 	else if (text_equal(program, ":"))
 		assign_defaults(simple, scope);
 	else if (text_equal(program, "printf") && simple->argv.count > 2)

@@ -57,7 +57,8 @@ static void add_byte(struct expander *expander, char byte, bool quoted)
 static bool add_matches(struct expander *expander)
 {
 	const char *folder = *expander->text.data == '/' ? "" : scope_folder(expander->scope);
-	if (!folder)
+	/* glob() would take ** for *, and miss files. */
+	if (!folder || (expander->scope->globstar && strstr(expander->pattern.data, "**")))
 		return false;
 	cleanup_buffer struct buffer pattern = { 0 };
 	for (const char *at = folder; *at; at++)
@@ -81,7 +82,8 @@ static bool end_field(struct expander *expander)
 	size_t before = expander->fields->count;
 	if (expander->is_pattern && !add_matches(expander))
 		return false;
-	if (expander->fields->count == before)
+	bool may_vanish = expander->is_pattern && expander->scope->nullglob;
+	if (expander->fields->count == before && !may_vanish)
 		strings_add(expander->fields, buffer_text(&expander->text));
 	buffer_resize(&expander->text, 0);
 	buffer_resize(&expander->pattern, 0);

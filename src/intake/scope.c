@@ -20,7 +20,9 @@ struct scope scope_within(struct scope *outer)
 {
 	return (struct scope){ .outer = outer,
 		               .activated = outer->activated,
-		               .opaque = outer->opaque };
+		               .opaque = outer->opaque,
+		               .nullglob = outer->nullglob,
+		               .globstar = outer->globstar };
 }
 
 void scope_free(struct scope *scope)

@@ -293,3 +293,12 @@ refused_lightly() {
 	await_state 6 succeeded
 	[[ -e made1 ]]
 }
+
+@test "a loop's patterns heed nullglob, and ** is never taken for *" {
+	mkdir -p a/b && touch x.yaml a/b/y.yaml
+	loop='for f in *.yaml *.yml; do touch "$f"; done'
+	[[ $(planned .params.f -f - <<<"shopt -s nullglob; $loop") == x.yaml ]]
+	[[ $(planned .params.f -f - <<<"shopt -s nullglob; shopt -u nullglob; $loop") == 'x.yaml|*.yml' ]]
+	[[ $(planned .params.f -f - <<<"shopt -s globstar; $loop") == 'x.yaml|*.yml' ]]
+	refused 'the values of **/*.yaml' -f - <<<'shopt -s globstar; for f in **/*.yaml; do touch $f; done'
+}
