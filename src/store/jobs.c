@@ -81,14 +81,14 @@ static void update_job(struct store *store, const struct job *job, struct filing
 void store_save_job(struct store *store, const struct job *job, struct filing filing)
 {
 	bool is_new = job->id > store_summary(store)->last_id;
-	count_transition(store, job, is_new ? UNKNOWN : store_job_state(store, job->id),
-	                 (int)job->state);
+	int earlier_state = is_new ? UNKNOWN : store_job_state(store, job->id);
 	if (is_new) {
 		store_edit_summary(store)->last_id = job->id;
 		insert_job(store, job, filing);
 	} else {
 		update_job(store, job, filing);
 	}
+	count_transition(store, job, earlier_state, (int)job->state);
 }
 
 void store_remove_job(struct store *store, struct job *job)

@@ -42,5 +42,6 @@ int main(int argc, char **argv)
 	if (argc > 3)
 		usleep((useconds_t)(strtod(argv[3], NULL) * 1e6));
 	const char *gpus = getenv("CUDA_VISIBLE_DEVICES");
-	return dprintf(fd, "%s %s %.3f %.3f\n", argv[2], gpus && *gpus ? gpus : "-", start, now()) < 0;
+	return dprintf(fd, "%s %s %.3f %.3f\n", argv[2], gpus && *gpus ? gpus : "-", start, now()) <
+	       0;
 }
