@@ -297,7 +297,7 @@ static char *hand_in(struct desk *desk, struct stay *stay, enum setback *setback
 	if (!site || !stay_prepare(stay, site->dialect, err))
 		return NULL;
 	cleanup_free char *script = spool_path(&order->ticket, SPOOL_SCRIPT);
-	struct needs needs = profile_needs(&order->profile, &order->launch.spec);
+	struct cluster_needs needs = profile_needs(&order->profile, &order->launch.spec);
 	needs.name = order->ticket.name;
 	return site_submit(site, &needs, &order->launch.context, script, setback, err);
 }

@@ -6,7 +6,7 @@
 #include "base/strings.h"
 
 /* What a job asks of the scheduler. Every text is a checked word; NULL and 0 ask for nothing. */
-struct needs {
+struct cluster_needs {
 	const char *name;
 	const char *output; /* For the scheduler's own messages, in the folder of submission. */
 	const char *queue;
@@ -78,13 +78,13 @@ struct dialect {
 	bool has_gpu_file;
 
 	/* Adds each directive without its prefix. */
-	void (*add_directives)(const struct needs *needs, struct strings *directives);
+	void (*add_directives)(const struct cluster_needs *needs, struct strings *directives);
 
 	/*
 	 * Adds the submitter's options, and drops variables that would override the directives. PWD
 	 * is the folder of submission.
 	 */
-	void (*prepare_submit)(const struct needs *needs, struct strings *argv,
+	void (*prepare_submit)(const struct cluster_needs *needs, struct strings *argv,
 	                       struct strings *env);
 	const struct phrase *setbacks;
 

@@ -12,14 +12,14 @@
 
 #define SIGNALLED 256 /* Added to a signal's number in an exit status. */
 
-static struct label memory_of(const struct needs *needs)
+static struct label memory_of(const struct cluster_needs *needs)
 {
 	int64_t mib = needs->host_mem_mib;
 	return mib % 1024 ? format_label("mem=%" PRId64 "mb", mib)
 	                  : format_label("mem=%" PRId64 "gb", mib / 1024);
 }
 
-static void add_common(const struct needs *needs, const struct buffer *resources,
+static void add_common(const struct cluster_needs *needs, const struct buffer *resources,
                        struct strings *directives)
 {
 	cleanup_free char *time = format_walltime(needs->time);
@@ -36,7 +36,7 @@ static void add_common(const struct needs *needs, const struct buffer *resources
 	strings_add(directives, "-r n");
 }
 
-static void add_torque_directives(const struct needs *needs, struct strings *directives)
+static void add_torque_directives(const struct cluster_needs *needs, struct strings *directives)
 {
 	cleanup_buffer struct buffer node = { 0 };
 	buffer_printf(&node, "nodes=1:ppn=%" PRId64, MAX(needs->cpus, 1));
@@ -49,7 +49,7 @@ static void add_torque_directives(const struct needs *needs, struct strings *dir
 	add_common(needs, &node, directives);
 }
 
-static void add_pro_directives(const struct needs *needs, struct strings *directives)
+static void add_pro_directives(const struct cluster_needs *needs, struct strings *directives)
 {
 	cleanup_buffer struct buffer chunk = { 0 };
 	buffer_printf(&chunk, "select=1:ncpus=%" PRId64, MAX(needs->cpus, 1));
@@ -63,7 +63,7 @@ static void add_pro_directives(const struct needs *needs, struct strings *direct
 	add_common(needs, &chunk, directives);
 }
 
-static void prepare_torque_submit(const struct needs *needs, struct strings *argv,
+static void prepare_torque_submit(const struct cluster_needs *needs, struct strings *argv,
                                   struct strings *env)
 {
 	env_unset(env, "PBS_DPREFIX"); /* It renames #PBS. */
@@ -71,7 +71,8 @@ static void prepare_torque_submit(const struct needs *needs, struct strings *arg
 	strings_add(argv, needs->name);
 }
 
-static void prepare_pro_submit(const struct needs *needs, struct strings *argv, struct strings *env)
+static void prepare_pro_submit(const struct cluster_needs *needs, struct strings *argv,
+                               struct strings *env)
 {
 	strings_add(argv, "-f"); /* Else it leaves a process behind. */
 	prepare_torque_submit(needs, argv, env);

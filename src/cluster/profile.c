@@ -172,12 +172,12 @@ void destination_directives(const struct destination *to, const struct dialect *
 	}
 }
 
-struct needs profile_needs(const struct cluster_profile *profile, const struct spec *spec)
+struct cluster_needs profile_needs(const struct cluster_profile *profile, const struct spec *spec)
 {
 	const struct destination *to = &spec->destination;
 	int64_t cpus = has_directive(to, CORES_BY_SHARE) ? 0 : profile->cpus;
 	int64_t host_mem_mib = has_directive(to, MEMORY_BY_SHARE) ? 0 : profile->host_mem_mib;
-	return (struct needs){
+	return (struct cluster_needs){
 		.queue = to->queue ? to->queue : profile->queue,
 		.account = profile->account,
 		.gpu_type = to->gpu_type ? to->gpu_type : profile->gpu_type,

@@ -24,7 +24,7 @@ void profile_directives(const struct cluster_profile *profile, const struct dial
                         struct strings *directives);
 
 /* The job's own wishes, else the profile's. It borrows from both, and has no name or output yet. */
-struct needs profile_needs(const struct cluster_profile *profile, const struct spec *spec);
+struct cluster_needs profile_needs(const struct cluster_profile *profile, const struct spec *spec);
 
 /* Adds those of the job's own script, without their prefix, if they are in this dialect. */
 void destination_directives(const struct destination *to, const struct dialect *dialect,

@@ -97,7 +97,7 @@ static void add_directives(struct buffer *out, const struct order *order,
                            const struct dialect *dialect)
 {
 	cleanup_free char *messages = spool_path(&order->ticket, SPOOL_MESSAGES);
-	struct needs needs = profile_needs(&order->profile, &order->launch.spec);
+	struct cluster_needs needs = profile_needs(&order->profile, &order->launch.spec);
 	needs.name = order->ticket.name;
 	needs.output = path_name(messages); /* No scheduler can quote every path. */
 

@@ -151,7 +151,7 @@ void site_close(struct site *site)
 	site->dialect = NULL;
 }
 
-char *site_submit(const struct site *site, const struct needs *needs,
+char *site_submit(const struct site *site, const struct cluster_needs *needs,
                   const struct context *submitter, const char *script, enum setback *setback,
                   struct error *err)
 {

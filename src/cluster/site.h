@@ -29,7 +29,7 @@ bool site_run(const struct site *site, struct strings *argv, struct capture *cap
               struct error *err);
 
 /* From the script's folder, with its submitter's variables and limits. NULL on a setback. */
-char *site_submit(const struct site *site, const struct needs *needs,
+char *site_submit(const struct site *site, const struct cluster_needs *needs,
                   const struct context *submitter, const char *script, enum setback *setback,
                   struct error *err);
 

@@ -14,7 +14,7 @@
 /* Widths, since older releases take no separator. */
 #define STATUS_COLUMNS "--Format=JobID:24,State:24,exit_code:16,Reason:190"
 
-static void add_directives(const struct needs *needs, struct strings *directives)
+static void add_directives(const struct cluster_needs *needs, struct strings *directives)
 {
 	cleanup_free char *time = format_walltime(needs->time);
 	strings_printf(directives, "--job-name=%s", needs->name);
@@ -61,7 +61,8 @@ static void leave_allocation(struct strings *env)
 	*env = kept;
 }
 
-static void prepare_submit(const struct needs *needs, struct strings *argv, struct strings *env)
+static void prepare_submit(const struct cluster_needs *needs, struct strings *argv,
+                           struct strings *env)
 {
 	const char *const overriding[] = {
 		"SBATCH_ARRAY_INX",

@@ -1,5 +1,6 @@
 #include "intake/braces.h"
 
+#include "base/text.h"
 #include "intake/limits.h"
 #include "intake/sequence.h"
 
@@ -69,12 +70,15 @@ bool braces_split(const char *word)
 
 static bool add_letters(const char *range, struct strings *choices)
 {
-	if (strlen(range) != 4 || !isalpha((unsigned char)range[0]) ||
-	    strncmp(range + 1, "..", 2) != 0 || !isalpha((unsigned char)range[3]))
+	if (!isalpha((unsigned char)range[0]) || !text_starts(range + 1, "..") ||
+	    !isalpha((unsigned char)range[3]) || (range[4] && !text_starts(range + 4, "..")))
 		return false;
-	int step = range[0] <= range[3] ? 1 : -1;
-	for (int letter = (unsigned char)range[0]; letter != range[3] + step; letter += step)
-		strings_printf(choices, "%c", letter);
+	cleanup_free char *as_numbers = xasprintf("%d..%d%s", range[0], range[3], range + 4);
+	struct sequence codes;
+	if (!sequence_from_range(as_numbers, &codes))
+		return false;
+	for (int64_t i = 0; i < codes.count; i++)
+		strings_printf(choices, "%c", (int)(codes.first + i * codes.step));
 	return true;
 }
 

@@ -334,7 +334,7 @@ static bool read_chunks(const struct given *given)
 	return apply_resources(given, given->value + (has_count ? digits : 0), ":+");
 }
 
-bool directive_takes_value(enum dialect dialect, const char *option)
+bool directive_takes_value(enum script_dialect dialect, const char *option)
 {
 	return !word_among(option, dialect == DIALECT_PBS
 	                                   ? "-V -h -I -X -z -f -n"

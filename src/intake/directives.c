@@ -13,7 +13,7 @@
 
 static const char *const prefixes[] = { [DIALECT_SLURM] = "#SBATCH", [DIALECT_PBS] = "#PBS" };
 
-const char *directives_prefix(enum dialect dialect)
+const char *directives_prefix(enum script_dialect dialect)
 {
 	return prefixes[dialect];
 }
@@ -25,9 +25,9 @@ static const char *next_line(const char *line)
 }
 
 /* Only PBS reads an indented directive. */
-static enum dialect dialect_of(const char *line)
+static enum script_dialect dialect_of(const char *line)
 {
-	for (enum dialect dialect = DIALECT_SLURM; dialect <= DIALECT_PBS; dialect++) {
+	for (enum script_dialect dialect = DIALECT_SLURM; dialect <= DIALECT_PBS; dialect++) {
 		const char *start = line + (dialect == DIALECT_PBS ? strspn(line, " \t") : 0);
 		if (text_starts(start, prefixes[dialect]) &&
 		    !isalnum((unsigned char)start[strlen(prefixes[dialect])]))
@@ -53,12 +53,12 @@ static const char *skip_line(const char *line, int *number)
 	return next;
 }
 
-enum dialect directives_detect(const char *text, int *line)
+enum script_dialect directives_detect(const char *text, int *line)
 {
-	enum dialect found = DIALECT_NONE;
+	enum script_dialect found = DIALECT_NONE;
 	int number = 1;
 	for (const char *at = text; *at && !is_command(at); at = skip_line(at, &number)) {
-		enum dialect dialect = dialect_of(at);
+		enum script_dialect dialect = dialect_of(at);
 		if (dialect != DIALECT_NONE && dialect != found && found != DIALECT_SLURM) {
 			found = dialect;
 			*line = number;
@@ -68,7 +68,7 @@ enum dialect directives_detect(const char *text, int *line)
 }
 
 /* Reads one word, without its quotes. Returns where it ends, or NULL after refusing it. */
-static const char *read_word(const char *at, enum dialect dialect, struct buffer *word,
+static const char *read_word(const char *at, enum script_dialect dialect, struct buffer *word,
                              struct error *err)
 {
 	char quote = '\0';
@@ -94,7 +94,7 @@ static const char *read_word(const char *at, enum dialect dialect, struct buffer
 	return quote ? NULL : at;
 }
 
-static bool split_words(const char *at, enum dialect dialect, struct strings *words,
+static bool split_words(const char *at, enum script_dialect dialect, struct strings *words,
                         struct error *err)
 {
 	while (*(at += strspn(at, " \t\n\r\v\f")) && *at != '#') {
@@ -178,7 +178,7 @@ void directives_read(const char *text, struct directives *directives, struct rem
 	for (const char *at = text, *next; *at; at = next) {
 		int line = number;
 		next = skip_line(at, &number);
-		enum dialect dialect = dialect_of(at);
+		enum script_dialect dialect = dialect_of(at);
 		in_head = in_head && !is_command(at);
 		if (dialect == DIALECT_NONE && in_head)
 			warn_of_slip(at, line, remarks);

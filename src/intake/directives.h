@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-enum dialect {
+enum script_dialect {
 	DIALECT_NONE,
 	DIALECT_SLURM,
 	DIALECT_PBS, /* Torque and PBS Pro alike. */
@@ -13,7 +13,7 @@ enum dialect {
 
 /* Numbers are 0, and texts NULL, where the script says nothing. */
 struct directives {
-	enum dialect dialect;
+	enum script_dialect dialect;
 	char *name;
 	int gpus; /* UNKNOWN where it says nothing. */
 	int gpus_line;
@@ -42,10 +42,10 @@ struct directives {
 };
 
 /* "#SBATCH", "#PBS" or NULL. */
-const char *directives_prefix(enum dialect dialect);
+const char *directives_prefix(enum script_dialect dialect);
 
 /* By content, never by a file's name. Slurm wins over PBS. Sets *line to its first directive's. */
-enum dialect directives_detect(const char *text, int *line);
+enum script_dialect directives_detect(const char *text, int *line);
 
 /* Fills `directives`. What is wrong with them, or close to being one, goes to the remarks. */
 void directives_read(const char *text, struct directives *directives, struct remarks *remarks);

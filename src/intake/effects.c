@@ -245,6 +245,28 @@ static void set_options(const struct strings *argv, struct scope *scope)
 		scope->nullglob = is_on;
 	if (strings_contain(argv, "globstar"))
 		scope->globstar = is_on;
+	vector_each (option, argv)
+		if (is_on && word_among(*option, "dotglob nocaseglob"))
+			scope->matches_otherwise = true;
+}
+
+/* As in `set -eu` or `set -o errexit`. */
+static bool turns_on(const struct strings *argv, char letter, const char *name)
+{
+	for (size_t i = 1; i < argv->count && !text_equal(argv->items[i], "--"); i++) {
+		const char *word = argv->items[i];
+		if (*word == '-' ? strchr(word, letter) != NULL
+		                 : *argv->items[i - 1] == '-' && text_equal(word, name))
+			return true;
+	}
+	return false;
+}
+
+static void apply_set(const struct simple *simple, struct scope *scope)
+{
+	scope->matches_otherwise |= turns_on(&simple->argv, 'f', "noglob");
+	scope->errexit |= turns_on(&simple->argv, 'e', "errexit");
+	set_arguments(simple, scope);
 }
 
 static void apply_setting(const struct simple *simple, struct scope *scope)
@@ -253,7 +275,7 @@ static void apply_setting(const struct simple *simple, struct scope *scope)
 	if (!program || word_among(program, DECLARERS))
 		declare(simple, scope, text_equal(program, "export"));
 	else if (text_equal(program, "set"))
-		set_arguments(simple, scope);
+		apply_set(simple, scope);
 	else if (text_equal(program, "shopt"))
 		set_options(&simple->argv, scope);
 	else if (text_equal(program, ":"))
@@ -266,7 +288,8 @@ static void apply_setting(const struct simple *simple, struct scope *scope)
 		bool known = simple->is_certain && name.length == word.length;
 		if (text_equal(program, "let"))
 			effects_apply_arithmetic(scope, word, simple->is_certain);
-		else if (text_equal(program, "unset") && name.length)
+		else if (text_equal(program, "unset") && name.length &&
+		         !text_equal(simple->argv.items[1], "-f"))
 			scope_assign(scope, name, known ? &(struct strings){ 0 } : NULL, 0);
 	}
 }

@@ -58,7 +58,8 @@ static bool add_matches(struct expander *expander)
 {
 	const char *folder = *expander->text.data == '/' ? "" : scope_folder(expander->scope);
 	/* glob() would take ** for *, and miss files. */
-	if (!folder || (expander->scope->globstar && strstr(expander->pattern.data, "**")))
+	if (!folder || expander->scope->matches_otherwise ||
+	    (expander->scope->globstar && strstr(expander->pattern.data, "**")))
 		return false;
 	cleanup_buffer struct buffer pattern = { 0 };
 	for (const char *at = folder; *at; at++)

@@ -23,7 +23,7 @@ static bool has_line(const char *text, const char *start)
 static void refuse_other_kinds(struct intake *intake, const char *text)
 {
 	int line;
-	enum dialect dialect = directives_detect(text, &line);
+	enum script_dialect dialect = directives_detect(text, &line);
 	if (dialect != DIALECT_NONE)
 		problem(intake, line, "this is a %s script; submit it as one job, with --script",
 		        dialect == DIALECT_SLURM ? "Slurm" : "PBS");
@@ -81,7 +81,7 @@ static void read_points(struct intake *intake, const char *text, struct pass *pa
 		};
 		read_lines(&reader, template_fill(intake, &template, &filled));
 		pass->has_skipped = reader.has_skipped;
-		pass->stops_on_error = reader.stops_on_error;
+		pass->stops_on_error = reader.scope.errexit;
 	}
 }
 

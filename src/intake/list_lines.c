@@ -61,9 +61,6 @@ static void add_context(struct reader *reader, const struct syntax *tree, const 
 		reader->devices = survey.needs.devices;
 		survey.needs.devices = (struct devices){ 0 };
 	}
-	if (span_is(first->span, "set") && *first[1].span.text == '-' &&
-	    span_holds(first[1].span, "e"))
-		reader->stops_on_error = true;
 
 	/* Inside a loop, the next lap may leave this line out of its context. */
 	survey.preludes &= ~reader->preludes;

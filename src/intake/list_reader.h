@@ -30,7 +30,6 @@ struct reader {
 
 	bool chatter_is_work;
 	bool has_skipped;
-	bool stops_on_error; /* set -e */
 };
 
 /* Reads the chains of a list node. */

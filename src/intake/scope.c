@@ -22,7 +22,8 @@ struct scope scope_within(struct scope *outer)
 		               .activated = outer->activated,
 		               .opaque = outer->opaque,
 		               .nullglob = outer->nullglob,
-		               .globstar = outer->globstar };
+		               .globstar = outer->globstar,
+		               .matches_otherwise = outer->matches_otherwise };
 }
 
 void scope_free(struct scope *scope)

@@ -28,11 +28,13 @@ struct scope {
 	struct scope *outer;       /* A job's scope lies over its list's. */
 	const struct strings *env; /* For the outermost. */
 	struct names variables;
-	struct names made;       /* Folders that mkdir will have made. */
-	struct strings folders;  /* pushd's stack. "" is an unknown one. */
-	bool activated;          /* PATH may have changed, and variables such as CONDA_PREFIX. */
-	bool opaque;             /* Text that we cannot see may have set any variable. */
+	struct names made;      /* Folders that mkdir will have made. */
+	struct strings folders; /* pushd's stack. "" is an unknown one. */
+	bool activated;         /* PATH may have changed, and variables such as CONDA_PREFIX. */
+	bool opaque;            /* Text that we cannot see may have set any variable. */
+	bool errexit;
 	bool nullglob, globstar; /* As shopt has set them. */
+	bool matches_otherwise;  /* By an option such as dotglob, which we do not follow. */
 	bool is_function; /* It sees nothing of the outer one, which may change before a call. */
 	uint64_t exports; /* A digest of what the text has changed for all commands. */
 	VECTOR(struct lap) laps;

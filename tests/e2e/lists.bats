@@ -301,4 +301,19 @@ refused_lightly() {
 	[[ $(planned .params.f -f - <<<"shopt -s nullglob; shopt -u nullglob; $loop") == 'x.yaml|*.yml' ]]
 	[[ $(planned .params.f -f - <<<"shopt -s globstar; $loop") == 'x.yaml|*.yml' ]]
 	refused 'the values of **/*.yaml' -f - <<<'shopt -s globstar; for f in **/*.yaml; do touch $f; done'
+	for option in 'shopt -s dotglob' 'set -uf' 'set -o noglob'; do
+		refused 'the values of *.yaml' -f - <<<"$option; $loop"
+	done
+}
+
+@test "a loop's words may be letters with a step, or a variable that unset -f leaves alone" {
+	[[ $(planned .params.x -f - <<<'for x in {a..e..2} {C..B}; do touch $x; done') == 'a|c|e|C|B' ]]
+	[[ $(planned .params.x -f - <<<$'y=1\nunset -f y\nfor x in $y 2; do touch $x; done') == '1|2' ]]
+}
+
+@test "different programs after set -e, however it is spelt, are taken for steps" {
+	for option in -e -euo\ pipefail '-o errexit'; do
+		[[ $(gslot add --dry-run -f - <<<"set $option"$'\ntouch a\nls a' 2>&1) == *'suggest steps'* ]]
+	done
+	[[ $(gslot add --dry-run -f - <<<$'set -o pipefail\ntouch a\nls a' 2>&1) != *'suggest steps'* ]]
 }
