@@ -32,10 +32,18 @@ static bool is_shell_text(const char *key)
 	return found && found->type == SETTING_LINES;
 }
 
+/* How far a value that opens with a quote reaches to its closing one; else 0. */
+static size_t quoted_length(const char *text)
+{
+	const char *open = text + strspn(text, " \t");
+	const char *close = *open == '"' || *open == '\'' ? strchr(open + 1, *open) : NULL;
+	return close ? (size_t)(close + 1 - text) : 0;
+}
+
 static size_t length_before_comment(const char *text)
 {
-	size_t length = 0;
-	for (size_t at = 0; text[at]; at++) {
+	size_t length = quoted_length(text);
+	for (size_t at = length; text[at]; at++) {
 		if (text[at] == '#' && at > length)
 			break;
 		if (text[at] != ' ' && text[at] != '\t')
@@ -54,8 +62,7 @@ static char *copy_trimmed(const char *text, size_t length)
 static void unquote(char *value)
 {
 	size_t length = strlen(value);
-	if (length >= 2 && strchr("\"'", *value) &&
-	    strchr(value + 1, *value) == value + length - 1) {
+	if (length > 0 && quoted_length(value) == length) {
 		memmove(value, value + 1, length - 2);
 		value[length - 2] = '\0';
 	}
@@ -149,13 +156,24 @@ char *settings_text_get(const char *text, const char *key)
 	return value;
 }
 
+/* What to put around a value, so that no part of it is read back as a comment. */
+static const char *quote_for(const char *key, const char *value)
+{
+	if (is_shell_text(key) ||
+	    (*value != '#' && !strchr(value + length_before_comment(value), '#')))
+		return "";
+	return strchr(value, '"') ? "'" : "\"";
+}
+
 static void add_assignment(struct buffer *out, const char *key, const char *value,
                            const char *comment)
 {
 	cleanup_strings struct strings lines = { 0 };
 	strings_split(&lines, value ? value : "", "\r\n");
-	vector_each (line, &lines)
-		buffer_printf(out, "%s = %s%s\n", key, *line, comment);
+	vector_each (line, &lines) {
+		const char *quote = quote_for(key, *line);
+		buffer_printf(out, "%s = %s%s%s%s\n", key, quote, *line, quote, comment);
+	}
 	if (lines.count == 0 && strchr(comment, '#'))
 		buffer_printf(out, "%s\n", strchr(comment, '#'));
 }

@@ -15,6 +15,17 @@ load helpers
 	gslot config --json | jq -e '.max_gpus == "3"'
 }
 
+@test "a # within quotes is no comment, and config quotes a value that holds one" {
+	echo 'log_dir = "/runs/exp #1" # mine' >"$GSLOT_HOME/config"
+	prints '/runs/exp #1' gslot config log_dir
+	gslot config log_dir '/runs/exp #2'
+	prints 'log_dir = "/runs/exp #2" # mine' cat "$GSLOT_HOME/config"
+	gslot config log_dir '/runs/"big" #3'
+	prints '/runs/"big" #3' gslot config log_dir
+	gslot config notify_command 'true # as it is'
+	prints 'true # as it is' gslot config notify_command
+}
+
 @test "a bad key or value is refused, and the file stays as it is" {
 	before=$(cat "$GSLOT_HOME/config")
 	run -2 gslot config max_gpu 2
