@@ -1,0 +1,32 @@
+/* id_ranges.h: a set of job ids, as runs of consecutive ones. */
+#pragma once
+
+#include "base/record.h"
+
+struct id_range {
+	int64_t first, last;
+};
+
+struct id_ranges {
+	VECTOR(struct id_range);
+};
+
+DECLARE_RECORD(id_range);
+
+/* Adds a range, joining it to the last one where they touch. */
+void id_ranges_add(struct id_ranges *ranges, int64_t first, int64_t last);
+
+/* Sorts the ranges, and joins those that touch. */
+void id_ranges_normalise(struct id_ranges *ranges);
+
+/* Removes from normalised ranges the ids that other normalised ranges hold. */
+void id_ranges_subtract(struct id_ranges *ranges, const struct id_ranges *removed);
+
+/* The first of the normalised ranges that ends at or after `id`, or NULL. */
+const struct id_range *id_ranges_seek(const struct id_ranges *ranges, int64_t id);
+
+bool id_ranges_contain(const struct id_ranges *ranges, int64_t id);
+int64_t id_ranges_count(const struct id_ranges *ranges);
+
+/* "7-12, 15", cut short after a few. */
+char *id_ranges_describe(const struct id_ranges *ranges);
