@@ -75,7 +75,7 @@ void hardware_list_gpus(struct pci_gpus *gpus)
 	vector_sort(gpus, by_address);
 }
 
-void pci_gpus_free(struct pci_gpus *gpus)
+static void pci_gpus_free(struct pci_gpus *gpus)
 {
 	record_clear_list(&pci_gpu_schema, gpus);
 }

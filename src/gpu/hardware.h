@@ -23,7 +23,6 @@ struct pci_gpus {
 
 /* Adds NVIDIA's, in the order of their addresses. */
 void hardware_list_gpus(struct pci_gpus *gpus);
-void pci_gpus_free(struct pci_gpus *gpus);
 
 /* Whether there is a /dev/nvidia*, or an NVIDIA GPU on the PCI bus. */
 bool hardware_has_gpu(void);

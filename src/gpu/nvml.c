@@ -239,14 +239,6 @@ static int read_processes(nv_device handle, struct gpu_reading *gpu)
 	return NV_SUCCESS;
 }
 
-static int64_t listed_mib(const struct gpu_reading *gpu)
-{
-	int64_t sum = 0;
-	vector_each (process, &gpu->processes)
-		sum += MAX(process->mem_mib, 0);
-	return sum;
-}
-
 static int read_memory_v1(nv_device handle, const struct gpu_reading *gpu,
                           struct nv_memory_v2 *memory)
 {
@@ -256,7 +248,7 @@ static int read_memory_v1(nv_device handle, const struct gpu_reading *gpu,
 	if (nvml.generation >= FIRST_TO_RESERVE) {
 		/* This call does not say how much, so take what no process explains, within reason.
 		 */
-		int64_t unexplained = MAX((int64_t)plain.used - listed_mib(gpu) * MIB, 0);
+		int64_t unexplained = MAX((int64_t)plain.used - gpu_listed_mib(gpu) * MIB, 0);
 		reserved = MIN(unexplained, MIN((int64_t)plain.total / 16, MOST_RESERVED));
 	}
 	*memory = (struct nv_memory_v2){
@@ -273,7 +265,7 @@ static int read_unified_memory(struct gpu_reading *gpu)
 	gpu->unified = true;
 	gpu->total_mib = gpu->usable_mib = hardware_memory_mib("MemTotal");
 	gpu->free_mib = hardware_memory_mib("MemAvailable");
-	gpu->used_mib = listed_mib(gpu);
+	gpu->used_mib = gpu_listed_mib(gpu);
 	return gpu->free_mib == UNKNOWN ? NV_NOT_SUPPORTED : NV_SUCCESS;
 }
 

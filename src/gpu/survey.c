@@ -1,6 +1,5 @@
 #include "gpu/survey.h"
 
-#include "base/units.h"
 #include "gpu/successors.h"
 #include "gpu/worker.h"
 

@@ -23,6 +23,14 @@ DEFINE_SCHEMA(reading, FIELD_ENUM(reading, driver, driver_words), FIELD(reading,
               FIELD(reading, starting), FIELD(reading, cardless), FIELD(reading, driver_version),
               FIELD_UNKNOWN(reading, cuda_version), FIELD_LIST(reading, gpus, gpu_reading));
 
+int64_t gpu_listed_mib(const struct gpu_reading *gpu)
+{
+	int64_t sum = 0;
+	vector_each (process, &gpu->processes)
+		sum += MAX(process->mem_mib, 0);
+	return sum;
+}
+
 bool reading_numbering_is_doubtful(const struct reading *reading)
 {
 	vector_each (gpu, &reading->gpus)

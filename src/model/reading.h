@@ -52,6 +52,9 @@ struct gpu_reading {
 
 DECLARE_RECORD(gpu_reading);
 
+/* The memory that its processes explain. */
+int64_t gpu_listed_mib(const struct gpu_reading *gpu);
+
 enum driver_state {
 	DRIVER_BROKEN, /* There are GPUs, or may be, but nothing is known of them now. */
 	DRIVER_WORKING,

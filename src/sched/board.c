@@ -14,7 +14,7 @@ struct party *board_us(const struct board *board)
 	return board->parties.items;
 }
 
-struct slot *board_slot(const struct board *board, const char *uuid)
+static struct slot *find_slot(const struct board *board, const char *uuid)
 {
 	vector_each (slot, &board->slots)
 		if (uuid && text_equal(slot->gpu->uuid, uuid))
@@ -28,6 +28,11 @@ int slot_count_tenants(const struct slot *slot, const struct party *party)
 	vector_each (tenant, &slot->tenants)
 		count += tenant->party == party;
 	return count;
+}
+
+bool slot_is_held(const struct board *board, const struct slot *slot)
+{
+	return slot_count_tenants(slot, board_us(board)) > 0;
 }
 
 bool slot_is_ours_alone(const struct board *board, const struct slot *slot)
@@ -55,7 +60,7 @@ static struct tenant *add_tenant(struct board *board, struct party *party, const
 {
 	if (uuid && !strings_contain(&party->held, uuid))
 		strings_add(&party->held, uuid);
-	struct slot *slot = board_slot(board, uuid);
+	struct slot *slot = find_slot(board, uuid);
 	if (!slot)
 		return NULL;
 	vector_push(&slot->tenants,
@@ -160,12 +165,8 @@ void board_narrow_want(const struct board *board, struct request *want)
 		else
 			strings_add(&kept, slot->gpu->uuid);
 	}
-	if (!narrowed)
-		return;
-	strings_free(&want->gpu_ids);
-	strings_add_all(&want->gpu_ids, &kept);
-	if (kept.count == 0) /* An empty list would mean any. */
-		strings_add(&want->gpu_ids, "none");
+	if (narrowed)
+		want_set_gpus(want, &kept);
 }
 
 void board_seat(struct board *board, struct party *party, int64_t job,
@@ -233,7 +234,7 @@ bool board_conflicts(const struct claim *intent, const struct ledger *own,
 		.share = intent->share,
 	};
 	struct ask ask = { .board = board, .party = board_us(board), .request = &request };
-	const struct slot *slot = board_slot(board, intent->gpu);
+	const struct slot *slot = find_slot(board, intent->gpu);
 	bool conflicts = !slot || ask_obstacle(&ask, slot) != OBSTACLE_NONE;
 	board_free(board);
 	return conflicts;

@@ -28,8 +28,7 @@ struct allowance board_allowance(const struct board *board)
 		.idle_gpus = settings->leave_free > 0 ? -settings->leave_free : INT32_MAX,
 	};
 	vector_each (slot, &board->slots) {
-		left.gpus -= slot_count_tenants(slot, board_us(board)) > 0 ||
-		             slot->closure == CLOSED_RESERVED;
+		left.gpus -= slot_is_held(board, slot) || slot->closure == CLOSED_RESERVED;
 		left.idle_gpus += is_spare(board, slot);
 	}
 	return left;
@@ -50,7 +49,7 @@ int ask_gpu_count(const struct ask *ask)
 	const struct board *board = ask->board;
 	int64_t count = (int64_t)board->slots.count - ask_count(ask, OBSTACLE_UNSUITED) -
 	                ask_count(ask, OBSTACLE_UNAVAILABLE);
-	if (ask->party == board_us(board)) {
+	if (ask_is_ours(ask)) {
 		const struct settings *settings = board->scene.settings;
 		int64_t working = 0;
 		vector_each (slot, &board->slots)
@@ -65,9 +64,9 @@ int ask_gpu_count(const struct ask *ask)
 /* As the request lists them, else as the settings do, else by index. */
 static struct candidate rank_as_listed(const struct ask *ask, const struct slot *slot)
 {
-	bool ours = ask->party == board_us(ask->board);
 	int64_t named = gpu_rank(&ask->request->gpu_ids, slot->gpu);
-	int64_t set = ours ? gpu_rank(&ask->board->scene.settings->gpu_ids, slot->gpu) : 0;
+	const struct strings *allowed = &ask->board->scene.settings->gpu_ids;
+	int64_t set = ask_is_ours(ask) ? gpu_rank(allowed, slot->gpu) : 0;
 	return (struct candidate){ slot, { named, set, slot->gpu->index } };
 }
 
@@ -106,7 +105,7 @@ static int compare_candidates(const void *left, const void *right)
 /* Takes a slot out of the allowance, if that covers it. Only our own limits are known to us. */
 static bool spend(const struct ask *ask, const struct slot *slot, struct allowance *left)
 {
-	if (ask->party != board_us(ask->board) || slot_count_tenants(slot, ask->party) > 0)
+	if (!ask_is_ours(ask) || slot_count_tenants(slot, ask->party) > 0)
 		return true;
 	struct ask as_it_is = *ask; /* A turn may never be taken. */
 	as_it_is.without_turns = true;

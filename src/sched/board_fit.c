@@ -2,7 +2,7 @@
 #include "sched/feasible.h"
 #include "sched/slots.h"
 
-static bool is_ours(const struct ask *ask)
+bool ask_is_ours(const struct ask *ask)
 {
 	return ask->party == board_us(ask->board);
 }
@@ -88,7 +88,7 @@ static bool is_suited(const struct ask *ask, const struct slot *slot)
 	/* Another queue's setting is folded into what it wants. */
 	const struct strings *allowed = &ask->board->scene.settings->gpu_ids;
 	return request_suits(ask->request, slot->gpu) &&
-	       (!is_ours(ask) || gpu_rank(allowed, slot->gpu) != UNKNOWN);
+	       (!ask_is_ours(ask) || gpu_rank(allowed, slot->gpu) != UNKNOWN);
 }
 
 static bool is_crowded(const struct ask *ask, const struct slot *slot)
@@ -102,14 +102,14 @@ static bool is_closed(const struct ask *ask, const struct slot *slot)
 {
 	if (slot->closure == CLOSED_FOR_RIVAL && ask->without_turns)
 		return false;
-	return is_ours(ask) && slot->closure != CLOSED_NOT;
+	return ask_is_ours(ask) && slot->closure != CLOSED_NOT;
 }
 
 enum obstacle ask_obstacle(const struct ask *ask, const struct slot *slot)
 {
 	if (!is_suited(ask, slot))
 		return OBSTACLE_UNSUITED;
-	if (slot->fault || (is_ours(ask) && slot_is_set_aside(ask->board, slot)))
+	if (slot->fault || (ask_is_ours(ask) && slot_is_set_aside(ask->board, slot)))
 		return OBSTACLE_UNAVAILABLE;
 	if (!ask->request->share && has_intruder(ask, slot))
 		return OBSTACLE_INTRUDER;

@@ -140,9 +140,7 @@ static void count_late_starters(struct slot *slot)
 static void count_memory(const struct board *board, struct slot *slot)
 {
 	const struct gpu_reading *gpu = slot->gpu;
-	int64_t listed = 0;
-	vector_each (process, &gpu->processes)
-		listed += MAX(process->mem_mib, 0);
+	int64_t listed = gpu_listed_mib(gpu);
 	/* The driver gives the two at different instants, so believe the worse. */
 	slot->free_mib = MAX(MIN(gpu->free_mib, gpu->usable_mib - listed), 0);
 	slot->unexplained_mib = MAX(gpu->used_mib - listed, 0);

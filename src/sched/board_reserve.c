@@ -27,7 +27,7 @@ struct slot *ask_soonest_free(const struct ask *ask,
 
 static bool is_held(const struct ask *ask, const struct slot *slot)
 {
-	return slot_count_tenants(slot, board_us(ask->board)) > 0;
+	return slot_is_held(ask->board, slot);
 }
 
 static bool is_held_alone(const struct ask *ask, const struct slot *slot)

@@ -126,8 +126,7 @@ static bool promise_next(struct board *board)
 
 static bool would_do_without_us(const struct ask *ask, const struct slot *slot)
 {
-	return slot_count_tenants(slot, board_us(ask->board)) > 0 &&
-	       ask_obstacle(ask, slot) == OBSTACLE_NONE;
+	return slot_is_held(ask->board, slot) && ask_obstacle(ask, slot) == OBSTACLE_NONE;
 }
 
 /* A GPU that we keep topping up with small jobs would never come free for anyone's turn. */

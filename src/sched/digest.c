@@ -2,6 +2,9 @@
 
 #include "base/text.h"
 
+/* Of each kind. The rest are only counted, and their jobs named. */
+#define MOST_EVENTS 200
+
 DEFINE_SCHEMA(topic, FIELD_ENUM(topic, kind, event_kind_words), FIELD(topic, count),
               FIELD_LIST(topic, jobs, id_range), FIELD_LIST(topic, events, event));
 DEFINE_SCHEMA(digest, FIELD_LIST(digest, topics, topic));
@@ -52,7 +55,7 @@ void digest_add(struct digest *digest, const struct event *event)
 	else if (replace_earlier(topic, event))
 		return;
 	topic->count++;
-	if (topic->events.count < DIGEST_MOST_EVENTS)
+	if (topic->events.count < MOST_EVENTS)
 		vector_push(&topic->events, event_copy(event));
 }
 

@@ -4,15 +4,12 @@
 #include "model/event.h"
 #include "model/selection.h"
 
-/* Of each kind. The rest are only counted, and their jobs named. */
-#define DIGEST_MOST_EVENTS 200
-
 /* The events of one kind. */
 struct topic {
 	enum event_kind kind;
 	int64_t count;
 	struct id_ranges jobs; /* Normalised by digest_finish(). */
-	struct events events;
+	struct events events;  /* Only the first of very many. */
 };
 
 struct digest {

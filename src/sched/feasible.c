@@ -33,6 +33,14 @@ static bool is_allowed(const struct request *request, const struct settings *set
 	       gpu_rank(&settings->gpu_ids, gpu) != UNKNOWN;
 }
 
+void want_set_gpus(struct request *want, const struct strings *uuids)
+{
+	strings_free(&want->gpu_ids);
+	strings_add_all(&want->gpu_ids, uuids);
+	if (uuids->count == 0) /* An empty list would mean any. */
+		strings_add(&want->gpu_ids, "none");
+}
+
 struct request request_as_want(const struct request *request, const struct reading *reading,
                                const struct settings *settings)
 {
@@ -41,14 +49,13 @@ struct request request_as_want(const struct request *request, const struct readi
 		request->gpu_ids.count ? &request->gpu_ids : &settings->gpu_ids;
 	if (order->count == 0)
 		return want;
-	strings_free(&want.gpu_ids);
+	cleanup_strings struct strings uuids = { 0 };
 	for (size_t rank = 0; rank < order->count; rank++)
 		vector_each (gpu, &reading->gpus)
 			if (gpu->uuid && gpu_rank(order, gpu) == (int)rank &&
 			    is_allowed(request, settings, gpu))
-				strings_add(&want.gpu_ids, gpu->uuid);
-	if (want.gpu_ids.count == 0) /* An empty list would mean any. */
-		strings_add(&want.gpu_ids, "none");
+				strings_add(&uuids, gpu->uuid);
+	want_set_gpus(&want, &uuids);
 	return want;
 }
 

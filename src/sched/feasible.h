@@ -19,8 +19,10 @@ int gpu_rank(const struct strings *ids, const struct gpu_reading *gpu);
 /* Whether the request names this GPU and could fit on it. One of unknown size might. */
 bool request_suits(const struct request *request, const struct gpu_reading *gpu);
 
-/* The request as a want for other queues: it names its GPUs by UUID, as the settings narrow them.
- */
+/* Makes a want ask for just these GPUs, even if they are none. */
+void want_set_gpus(struct request *want, const struct strings *uuids);
+
+/* The request as a want for other queues: its GPUs by UUID, as the settings narrow them. */
 struct request request_as_want(const struct request *request, const struct reading *reading,
                                const struct settings *settings);
 

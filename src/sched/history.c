@@ -59,10 +59,14 @@ static struct trace *find_trace(const struct history *history, const char *uuid)
 	return NULL;
 }
 
-static void ensure_trace(struct history *history, const char *uuid)
+static struct trace *ensure_trace(struct history *history, const char *uuid)
 {
-	if (!find_trace(history, uuid))
-		vector_add(&history->traces)->uuid = xstrdup(uuid);
+	struct trace *trace = find_trace(history, uuid);
+	if (!trace) {
+		trace = vector_add(&history->traces);
+		trace->uuid = xstrdup(uuid);
+	}
+	return trace;
 }
 
 const struct trace *history_trace(const struct history *history, const char *uuid)
@@ -257,10 +261,8 @@ static void note_outcome(struct trace *trace, int64_t batch, bool died_at_once, 
 void history_note_outcome(struct history *history, const struct grants *gpus, int64_t batch,
                           bool died_at_once, int64_t now)
 {
-	vector_each (grant, gpus) {
-		ensure_trace(history, grant->uuid);
-		note_outcome(find_trace(history, grant->uuid), batch, died_at_once, now);
-	}
+	vector_each (grant, gpus)
+		note_outcome(ensure_trace(history, grant->uuid), batch, died_at_once, now);
 	vector_each (trace, &history->traces)
 		if (is_suspect(trace))
 			judge(history, trace);

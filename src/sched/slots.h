@@ -81,10 +81,12 @@ struct board *board_lay_out(const struct scene *scene, const struct claim *omitt
 
 void board_seat(struct board *board, struct party *party, int64_t job,
                 const struct request *request, const struct grants *gpus);
-struct slot *board_slot(const struct board *board, const char *uuid);
 
 /* How many of a slot's tenants are this party's. */
 int slot_count_tenants(const struct slot *slot, const struct party *party);
+
+/* Whether a job of ours is on it. */
+bool slot_is_held(const struct board *board, const struct slot *slot);
 
 /* Whether it holds nothing but jobs of ours, if even those. */
 bool slot_is_ours_alone(const struct board *board, const struct slot *slot);
@@ -122,6 +124,7 @@ enum obstacle {
 	OBSTACLE_CLOSED,
 };
 
+bool ask_is_ours(const struct ask *ask);
 enum obstacle ask_obstacle(const struct ask *ask, const struct slot *slot);
 
 /* The first tenant that the request may not be beside, or NULL. */
