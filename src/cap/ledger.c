@@ -205,8 +205,7 @@ void ledger_disown(void)
 	own_count = 0;
 }
 
-/* gslot starts a process with GSLOT_CAP_PROBE set, to learn whether the loader accepts this file.
- */
+/* gslot starts a process with GSLOT_CAP_PROBE set, to learn if the loader accepts this file. */
 __attribute__((constructor)) static void start(void)
 {
 	static const char answer[] = "preloaded\n";

@@ -12,14 +12,10 @@ struct hook {
 	void *function;
 };
 
-#define HOOK(base, suffix, since)                                                                  \
-	{                                                                                          \
-#base #suffix, #base, since, false, (void *)base##suffix                           \
-	}
-#define PER_THREAD_HOOK(base)                                                                      \
-	{                                                                                          \
-#base "_ptsz", #base, 0, true, (void *)base##_ptsz                                 \
-	}
+/* clang-format off */
+#define HOOK(base, suffix, since) { #base #suffix, #base, since, false, (void *)base##suffix }
+#define PER_THREAD_HOOK(base) { #base "_ptsz", #base, 0, true, (void *)base##_ptsz }
+/* clang-format on */
 
 /* The first match wins. Before version 3020, sizes had 32 bits; those functions are left alone. */
 static const struct hook hooks[] = {

@@ -20,8 +20,9 @@ struct folders {
 	const char *parent;
 	int refreshes;
 	int news; /* An inotify descriptor on the parent, or -1. */
-	struct timespec
-		listed_as; /* The parent's ctime at the last listing, if that can be trusted. */
+
+	/* The parent's ctime at the last listing, if that can be trusted. */
+	struct timespec listed_as;
 };
 
 void folders_init(struct folders *folders, const char *parent);

@@ -123,8 +123,7 @@ static bool is_sane_want(const struct request *want)
 static void keep_living(struct ledger_file *file, int64_t uid, int64_t now, struct ledger *ledger)
 {
 	struct ledger *told = &file->ledger;
-	/* One that moved with each writing would pass for a turn taken, and never be passed over.
-	 */
+	/* Clamped to now, it would look like a new turn taken each time, and never lapse. */
 	ledger->last_grant_at = told->last_grant_at > now ? 0 : MAX(told->last_grant_at, 0);
 	for (size_t i = 0; i < MIN(told->claims.count, MOST_CLAIMS); i++) {
 		struct claim *claim = &told->claims.items[i];

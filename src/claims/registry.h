@@ -11,8 +11,7 @@
 
 struct registry;
 
-/* `queue` names our ledger among this user's; NULL is for one who only reads. Writes nothing yet.
- */
+/* `queue` names our ledger among this user's, or is NULL for a reader. Writes nothing yet. */
 struct registry *registry_new(const char *queue);
 
 /* Accepts NULL. What was published stays, for as long as its claims live. */

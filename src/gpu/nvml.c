@@ -246,8 +246,7 @@ static int read_memory_v1(nv_device handle, const struct gpu_reading *gpu,
 	int status = CALL(DeviceGetMemoryInfo, handle, &plain);
 	int64_t reserved = 0;
 	if (nvml.generation >= FIRST_TO_RESERVE) {
-		/* This call does not say how much, so take what no process explains, within reason.
-		 */
+		/* It does not say how much, so take what no process explains, within reason. */
 		int64_t unexplained = MAX((int64_t)plain.used - gpu_listed_mib(gpu) * MIB, 0);
 		reserved = MIN(unexplained, MIN((int64_t)plain.total / 16, MOST_RESERVED));
 	}

@@ -57,8 +57,7 @@ static void serve(struct survey *survey, int replies)
 		    outlook == SURVEY_SPENT ||
 		    (outlook == SURVEY_OVERDUE && !(flags & REQUEST_STAY)))
 			return;
-		/* A process with a stuck thread may be unable to die, and the next would join it.
-		 */
+		/* With a stuck thread it may be unable to die, and the next would join it. */
 		if (outlook >= SURVEY_STUCK)
 			deadline = NEVER;
 		else

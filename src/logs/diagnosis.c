@@ -32,8 +32,7 @@ struct sign {
 	const char *also; /* If not NULL, the line must hold this too. */
 };
 
-/* The first that a line holds decides. They are found anywhere, as ranks and loggers add prefixes.
- */
+/* The first that a line holds decides. It may be anywhere, as ranks and loggers add prefixes. */
 static const struct sign telling_signs[] = {
 	{ CLUE_HARMLESS, "this is not a failure" },
 	{ CLUE_HARMLESS, "ran out of memory trying to allocate" },

@@ -38,9 +38,9 @@ off_t log_seek_back(int fd, int64_t count, off_t reach)
 		start = MAX(end - (off_t)sizeof block, limit);
 		for (ssize_t i = pread(fd, block, (size_t)(end - start), start); i-- > 0;) {
 			recent = (recent << 8 | block[i]) & 0xffffff;
+			/* Nested bars go down a line and up again at each redraw. */
 			if (recent == CURSOR_UP_REVERSED)
-				count++; /* Nested bars go down a line and up again at each redraw.
-				          */
+				count++;
 			else if (block[i] == '\n' && start + i < size - 1 && --count == 0)
 				return start + i + 1;
 		}

@@ -130,8 +130,7 @@ struct job {
 	int64_t revived_by; /* After REASON_DEPENDENCY: the job to retry, which may be itself. */
 	struct room room;
 
-	/* Its number is how many there have been. In a dry run, its gpus are those it would get
-	 * now. */
+	/* Its number is how many there have been. In a dry run, gpus are what it would get now. */
 	struct attempt last;
 };
 

@@ -217,8 +217,7 @@ int64_t board_next_change(const struct board *board)
 
 /*
  * Turn order cannot settle a race, since the other queue may have scanned before we published, and
- * be launching already. So whoever sees a clash withdraws. If both do, their wants decide the
- * retry.
+ * be launching already. So whoever sees a clash withdraws. If both do, wants decide the retry.
  */
 bool board_conflicts(const struct claim *intent, const struct ledger *own,
                      const struct ledgers *others, void *scene)

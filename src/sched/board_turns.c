@@ -81,8 +81,7 @@ static bool is_passed_over(const struct board *board, const struct party *party)
 	return history_turn_ends(board->scene.history, party->ledger) <= board->scene.now;
 }
 
-/* Whether to add a job to its own GPUs is a party's own business, by settings that we cannot see.
- */
+/* Whether a party adds a job to GPUs that it holds depends on settings that we cannot see. */
 static bool holds_all(const struct party *party, const struct grants *gpus)
 {
 	vector_each (grant, gpus) {

@@ -26,7 +26,6 @@ void want_set_gpus(struct request *want, const struct strings *uuids);
 struct request request_as_want(const struct request *request, const struct reading *reading,
                                const struct settings *settings);
 
-/* The setting under which a feasible request for GPUs could not start on an idle machine, or NULL.
- */
+/* The setting that would keep a feasible request for GPUs off an idle machine, or NULL. */
 const char *request_barring_setting(const struct request *request, const struct reading *inventory,
                                     const struct settings *settings);

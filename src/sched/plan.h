@@ -54,8 +54,7 @@ struct situation {
 	int64_t now; /* On the wall clock. */
 	size_t most_starts;
 
-	/* GPUs are given away only on a fresh reading. Without one, `previous` tells why jobs wait.
-	 */
+	/* GPUs are given only on a fresh reading. Without one, `previous` tells why jobs wait. */
 	struct board *board;
 	const struct reading *reading;
 	const struct plan *previous;

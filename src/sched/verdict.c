@@ -184,8 +184,7 @@ bool job_is_unstartable(const struct job *job)
 	return job->false_starts >= MOST_FALSE_STARTS;
 }
 
-/* Each job counts once: when it fails for good, or, since `forever` never does, at its third try.
- */
+/* A job counts once: when it fails for good or, as `forever` never does, at its third failure. */
 static bool counts_as_failure(const struct job *job)
 {
 	if (job->state == JOB_FAILED)
