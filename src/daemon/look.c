@@ -147,7 +147,7 @@ enum answer answer_watch(struct daemon *daemon, struct exchange *exchange)
 	CLEANUP(selection_clear) struct selection selection = selection_of(watch->job);
 	if (!load_one(daemon, &selection, job, &exchange->err))
 		return ANSWER_ERROR;
-	if (job->spec.kind == KIND_RUN && (STATE_BIT(job->state) & STATES_WAITING))
+	if (job->spec.kind == KIND_RUN && job_is_waiting(job))
 		attempts_expect_caller(daemon, job->id, job->client); /* We may be a new daemon. */
 	if (job->state == JOB_QUEUED && awaits_plan(daemon, exchange))
 		return ANSWER_LATER;
@@ -161,6 +161,7 @@ enum answer answer_launch(struct daemon *daemon, struct exchange *exchange)
 	LOCAL(job, job);
 	if (!load_one(daemon, exchange->request, &job, &exchange->err))
 		return ANSWER_ERROR;
+	store_sync_earlier(daemon->store); /* This answer is the client's "go". */
 	if (job.state == JOB_RUNNING && outcome_describe_launch(daemon, &job, exchange->reply))
 		return ANSWER_DONE;
 	error_set(&exchange->err, ERROR_FAILED, "job %s is %s", format_integer(job.id).text,

@@ -21,6 +21,7 @@ enum job_state {
 #define STATES_UNFINISHED (STATES_WAITING | STATE_BIT(JOB_RUNNING))
 #define STATES_UNSUCCESSFUL (STATE_BIT(JOB_FAILED) | STATE_BIT(JOB_CANCELLED))
 #define STATES_ENDED (STATE_BIT(JOB_SUCCEEDED) | STATES_UNSUCCESSFUL)
+#define STATES_ALL (STATES_UNFINISHED | STATES_ENDED)
 
 enum reason {
 	REASON_NONE,
@@ -141,6 +142,11 @@ struct jobs {
 DECLARE_RECORD(job);
 void jobs_free(struct jobs *jobs);
 
+static inline bool job_is_waiting(const struct job *job)
+{
+	return STATE_BIT(job->state) & STATES_WAITING;
+}
+
 static inline bool job_has_ended(const struct job *job)
 {
 	return STATE_BIT(job->state) & STATES_ENDED;
@@ -156,8 +162,7 @@ static inline bool job_is_revivable(const struct job *job)
 /* Whether a waiting job's attempt has been sent to a cluster, where it has yet to start. */
 static inline bool job_is_handed_over(const struct job *job)
 {
-	return STATE_BIT(job->state) & STATES_WAITING && job->last.number > 0 &&
-	       job->last.result.ended_at == 0;
+	return job_is_waiting(job) && job->last.number > 0 && job->last.result.ended_at == 0;
 }
 
 /* Sets the state with its reason and a sentence for people, which may be NULL. */

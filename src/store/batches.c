@@ -9,7 +9,7 @@ void batches_flush(struct store *store)
 		return;
 	struct batch *batch = &store->batch;
 	store->batch_edited = false;
-	if (counts_sum(&batch->counts, STATES_UNFINISHED | STATES_ENDED) == 0) {
+	if (counts_sum(&batch->counts, STATES_ALL) == 0) {
 		sql_run(store, "DELETE FROM batches WHERE id = ?", NUMBER(batch->id));
 		batch_clear(batch);
 		return;

@@ -15,7 +15,7 @@ struct store {
 	char *path;
 	VECTOR(struct statement) statements;
 
-	/* An insertion whose rows are bound, and which is run before any other statement. */
+	/* An insertion whose rows are bound, and which is run before any other query. */
 	sqlite3_stmt *held;
 	int held_rows;
 
@@ -27,6 +27,7 @@ struct store {
 	bool deferring;   /* This transaction is not to be synced. */
 	bool sync_is_off; /* As SQLite was last told. */
 	bool unsynced;
+	bool wal_is_doubtful; /* A sync failed, and Linux will not write those pages again. */
 	int wal_pages;
 
 	/* Written only at the commit, since one transaction may change them 100,000 times. */

@@ -101,7 +101,9 @@ static bool connect_and_migrate(struct store *store, struct error *err)
 	store_begin(store);
 	schema_migrate(store);
 	store_get(store, "summary", &summary_schema, &store->summary);
-	return store_commit(store, err);
+	bool opened = store_commit(store, err);
+	store->unsynced = store->has_wal; /* The daemon before us may have been killed. */
+	return opened;
 }
 
 struct store *store_open(const char *path, struct error *err)
@@ -131,22 +133,29 @@ void store_defer_sync(struct store *store)
 	store->deferring = store->has_wal;
 }
 
-bool store_sync(struct store *store, struct error *err)
+void store_sync_earlier(struct store *store)
 {
 	sqlite3_file *wal = NULL;
 	if (store->unsynced && !store->ruined)
 		sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal);
-	if (wal && wal->pMethods)
-		sql_check(store, wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL));
+	if (wal && wal->pMethods &&
+	    !sql_check(store, wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL)))
+		store->wal_is_doubtful = true;
 	store->unsynced = store->unsynced && store->failure;
+}
+
+bool store_sync(struct store *store, struct error *err)
+{
+	store_sync_earlier(store);
 	return store_rollback(store, err);
 }
 
 /* A failure leaves the log as it was, and the next commit brings another try. */
 void store_tidy(struct store *store)
 {
-	if (store->wal_pages >= MOST_WAL_PAGES && !store->ruined)
-		sqlite3_wal_checkpoint(store->db, NULL);
+	bool is_due = store->wal_pages >= MOST_WAL_PAGES || store->wal_is_doubtful;
+	if (is_due && !store->ruined && sqlite3_wal_checkpoint(store->db, NULL) == SQLITE_OK)
+		store->wal_is_doubtful = false;
 	store->wal_pages = 0;
 }
 

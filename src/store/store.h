@@ -30,13 +30,14 @@ void store_begin(struct store *store);
 bool store_commit(struct store *store, struct error *err);
 
 /*
- * Lets the next commit return before it is on disk, for changes that could be made again. They then
- * survive any kill, but a power cut only after the next ordinary change or store_sync().
+ * Lets the next commit return before it is on disk, for changes that nothing relies on yet. They
+ * then survive any kill, but a power cut only after the next ordinary change or store_sync().
  */
 void store_defer_sync(struct store *store);
 
-/* Outside a transaction: puts deferred commits on disk. */
+/* Puts deferred commits on disk. store_sync_earlier() does it as a step of a transaction. */
 bool store_sync(struct store *store, struct error *err);
+void store_sync_earlier(struct store *store);
 
 /* Outside a transaction, once clients have their answers: keeps the write-ahead log short. */
 void store_tidy(struct store *store);

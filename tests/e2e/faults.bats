@@ -125,6 +125,21 @@ state() {
 	prints 1 job_field 1 attempts
 }
 
+@test "nor does the job of a terminal begin before that" {
+	use_faults
+	use_gpus 1
+	outsider 0 4000
+	gslot run touch ran 2>told 3>&- &
+	client=$!
+	eventually prints gpus job_field 1 reason
+	echo '*/queue.db*' >"$STANDIN_FAULTS/nosync"
+	end_outsider
+	eventually is_gone "$client"
+	[[ ! -e ran && $(<told) == *queue.db* ]]
+	rm "$STANDIN_FAULTS/nosync"
+	await_state 1 cancelled
+}
+
 @test "a job whose journal is removed while it runs is not run again" {
 	gslot add -c 'echo once >>ran; standin-train --until go'
 	eventually grep -qs '"holders":[^]]*},{' -r "$GSLOT_CLAIMS_DIR"
