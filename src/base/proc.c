@@ -72,6 +72,14 @@ bool proc_same(struct process_id a, struct process_id b)
 	return a.pid == b.pid && a.start_ticks == b.start_ticks;
 }
 
+bool process_ids_contain(const struct process_ids *ids, struct process_id id)
+{
+	vector_each (each, ids)
+		if (proc_same(*each, id))
+			return true;
+	return false;
+}
+
 bool proc_is_alive(struct process_id id)
 {
 	struct process process;

@@ -38,6 +38,7 @@ void proc_read_all(struct processes *processes);
 struct process_id proc_identify(pid_t pid);
 
 bool proc_same(struct process_id a, struct process_id b);
+bool process_ids_contain(const struct process_ids *ids, struct process_id id);
 
 /* A zombie is dead. A process that /proc hides from us (hidepid) lives while its pid does. */
 bool proc_is_alive(struct process_id id);

@@ -13,7 +13,7 @@ static void add_subject(struct line *line, const struct event *event)
 {
 	if (event_is_of_batch(event)) {
 		line_printf(line, STYLE_ACCENT, "%s: ", event->batch ? event->batch : "");
-		add_counts(line, &event->counts, STATES_UNFINISHED | STATES_ENDED);
+		add_counts(line, &event->counts, STATES_ALL);
 		return;
 	}
 	line_printf(line, STYLE_BOLD, "job %" PRId64, event->job);

@@ -88,7 +88,7 @@ static void mention_older(int64_t listed)
 	LOCAL(overview, overview);
 	if (!queue_overview(&(struct overview_query){ 0 }, &overview, &ignored))
 		return;
-	int64_t older = counts_sum(&overview.counts, STATES_UNFINISHED | STATES_ENDED) - listed;
+	int64_t older = counts_sum(&overview.counts, STATES_ALL) - listed;
 	if (older > 0)
 		say("%" PRId64 " older job%s left out; --all lists every job", older,
 		    older == 1 ? " is" : "s are");

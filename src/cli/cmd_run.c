@@ -67,7 +67,7 @@ static bool submit(const struct invocation *invocation, struct job *job, struct 
 static void withdraw(const struct job *job)
 {
 	struct error ignored;
-	own_job_cancel(job->id, &ignored);
+	queue_cancel(job->id, &ignored);
 }
 
 struct commentary {
@@ -87,17 +87,12 @@ static void comment(struct commentary *said, const struct job *job)
 	said->at = clock_boot();
 }
 
-static bool is_waiting(const struct job *job)
-{
-	return STATE_BIT(job->state) & STATES_WAITING;
-}
-
 /* Returns when the job no longer waits, at an interruption, or when `max_wait` has passed. */
 static bool await_turn(struct job *job, int64_t max_wait, struct error *err)
 {
 	struct commentary said = { 0 };
 	bool reachable = queue_watch(job, 0, err);
-	for (int64_t began = clock_boot(); reachable && is_waiting(job) && !interruption;) {
+	for (int64_t began = clock_boot(); reachable && job_is_waiting(job) && !interruption;) {
 		int64_t waited = clock_boot() - began;
 		bool unread = job->reason == REASON_NONE || job->reason == REASON_DRIVER;
 		int64_t left = (unread ? MAX(max_wait, FIRST_READING) : max_wait) - waited;

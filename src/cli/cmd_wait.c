@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #define REDRAW_INTERVAL 500
-#define EVERY_STATE (STATES_UNFINISHED | STATES_ENDED)
 #define CLEAR_TO_END "\033[K"
 
 /* A job of the shell's in the background must not scribble over the prompt. */
@@ -27,7 +26,7 @@ static void draw_progress(const struct tally *tally)
 	cleanup_line struct line line = { 0 };
 	add_progress_bar(&line, counts, MIN(terminal.columns / 5, 40));
 	line_printf(&line, STYLE_BOLD, " %" PRId64 "/%" PRId64, counts_sum(counts, STATES_ENDED),
-	            counts_sum(counts, EVERY_STATE));
+	            counts_sum(counts, STATES_ALL));
 	line_separate(&line, separator_dot());
 	add_counts(&line, counts, ~STATE_BIT(JOB_SUCCEEDED));
 	if (tally->ends_at) {
@@ -64,14 +63,14 @@ static bool await_jobs(struct wait_query *query, int64_t deadline, struct tally 
 
 static bool all_succeeded(const struct tally *tally)
 {
-	return tally->done && tally->counts.succeeded == counts_sum(&tally->counts, EVERY_STATE);
+	return tally->done && tally->counts.succeeded == counts_sum(&tally->counts, STATES_ALL);
 }
 
 static void print_outcome(const struct tally *tally)
 {
 	const struct counts *counts = &tally->counts;
 	struct terminal terminal = terminal_of(STDERR_FILENO);
-	int64_t total = counts_sum(counts, EVERY_STATE);
+	int64_t total = counts_sum(counts, STATES_ALL);
 	if (all_succeeded(tally) && !terminal.interactive)
 		return;
 	struct lines lines = { 0 };
@@ -86,7 +85,7 @@ static void print_outcome(const struct tally *tally)
 
 	struct line *line =
 		lines_add(&lines, STYLE_PLAIN, tally->done ? "gslot: " : "gslot: timed out with ");
-	add_counts(line, counts, EVERY_STATE);
+	add_counts(line, counts, STATES_ALL);
 	if (total == 0)
 		line_add(line, STYLE_PLAIN, "there is nothing to wait for");
 	if (tally->done && counts->held > 0)

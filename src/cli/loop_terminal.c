@@ -4,7 +4,6 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "cli/log_printer.h"
-#include "cli/own_job.h"
 #include "ipc/client.h"
 #include "logs/file.h"
 #include "rounds/progress.h"
@@ -100,7 +99,7 @@ static bool cancel(struct attachment *attachment, struct error *err)
 		fputc('\n', stderr);
 		attachment->printer.live_rows = 0;
 	}
-	return own_job_cancel(attachment->loop->id, err) && loops_restore_cancelled(err);
+	return queue_cancel(attachment->loop->id, err) && loops_restore_cancelled(err);
 }
 
 static void prompt(int64_t loop)
@@ -153,8 +152,7 @@ static void put_question(struct attachment *attachment)
 static void tell_why_it_waits(struct attachment *attachment)
 {
 	const struct job *loop = attachment->loop;
-	if (!(STATE_BIT(loop->state) & STATES_WAITING) || !loop->detail ||
-	    loop->reason == attachment->told)
+	if (!job_is_waiting(loop) || !loop->detail || loop->reason == attachment->told)
 		return;
 	say("the loop waits: %s", loop->detail);
 	attachment->told = loop->reason;

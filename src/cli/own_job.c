@@ -17,12 +17,3 @@ bool own_job_submit(struct submission *submission, struct spec *spec, const stru
 	*id = receipt.first_id;
 	return true;
 }
-
-bool own_job_cancel(int64_t id, struct error *err)
-{
-	LOCAL(change, change);
-	LOCAL(change_report, outcome);
-	change.kind = CHANGE_CANCEL;
-	change.selection = selection_of(id);
-	return queue_change(&change, &outcome, err);
-}

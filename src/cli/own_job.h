@@ -6,5 +6,3 @@
 /* Queues it, and tells the user `notes` and those of the daemon. */
 bool own_job_submit(struct submission *submission, struct spec *spec, const struct strings *notes,
                     int64_t *id, struct error *err);
-
-bool own_job_cancel(int64_t id, struct error *err);

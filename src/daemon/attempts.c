@@ -1,6 +1,7 @@
 /*
- * "Running" is committed, with the supervisor's identity, before the supervisor hears of the job.
- * So whatever was killed, and when, the supervisor and its journal tell what happened:
+ * "Running" is committed, with the supervisor's identity, before the supervisor hears of the job,
+ * and is on disk before it is told to go. So whatever was killed, and when, the supervisor and its
+ * journal tell what happened:
  *
  *	journal		supervisor	the attempt
  *	ended		any		ends as the journal says
@@ -73,18 +74,10 @@ bool attempts_recover(struct daemon *daemon, struct error *err)
 	return true;
 }
 
-static bool holds(const struct active *active, struct process_id process)
-{
-	vector_each (holder, &active->holders)
-		if (proc_same(*holder, process))
-			return true;
-	return false;
-}
-
 void attempts_add_holders(struct active *active, const struct process_ids *processes)
 {
 	vector_each (process, processes) {
-		if (holds(active, *process))
+		if (process_ids_contain(&active->holders, *process))
 			continue;
 		if (active->holders.count == MOST_HOLDERS) /* The first is the job's own leader. */
 			vector_remove(&active->holders, &active->holders.items[1]);

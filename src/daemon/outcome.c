@@ -46,23 +46,6 @@ static void hold_batch(struct daemon *daemon, const struct job *culprit)
 		txn_note(daemon, culprit, EVENT_BATCH_HELD, REASON_FAIL_FAST, detail);
 }
 
-/* Out-of-memory and a failed start say nothing about a GPU's health. */
-static void judge_gpus(struct daemon *daemon, const struct job *job)
-{
-	const struct attempt *attempt = &job->last;
-	enum reason reason = attempt->result.reason;
-	bool died = attempt_died_at_once(attempt);
-	if (attempt->gpus.count == 0 || attempt->result.cancelled ||
-	    (died && reason != REASON_EXIT && reason != REASON_SIGNAL))
-		return;
-	int64_t now = clock_boot();
-	vector_each (other, &daemon->active)
-		if (died && attempt_has_outlived(&other->job.last, attempt))
-			history_note_outcome(daemon->history, &other->job.last.gpus,
-			                     other->job.batch_id, false, now);
-	history_note_outcome(daemon->history, &attempt->gpus, job->batch_id, died, now);
-}
-
 bool outcome_record(struct daemon *daemon, const struct job *job, const struct result *result,
                     struct error *err)
 {
@@ -87,7 +70,9 @@ bool outcome_record(struct daemon *daemon, const struct job *job, const struct r
 		hold_batch(daemon, &judged);
 	if (!txn_commit(daemon, err))
 		return false;
-	judge_gpus(daemon, &judged);
+	cleanup_vector struct job_refs running = { 0 };
+	daemon_running_jobs(daemon, &running);
+	history_note_end(daemon->history, &judged, &running, clock_boot());
 	daemon_replan(daemon, false);
 	return true;
 }

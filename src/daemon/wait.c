@@ -82,7 +82,7 @@ static int64_t estimate_last_end(struct daemon *daemon, const struct id_ranges *
 
 static void conclude(struct daemon *daemon, bool peek, struct id_ranges *ids, struct tally *tally)
 {
-	int states = (STATES_UNFINISHED | STATES_ENDED) & ~STATE_BIT(JOB_SUCCEEDED);
+	int states = STATES_ALL & ~STATE_BIT(JOB_SUCCEEDED);
 	struct job job = job_new();
 	for (int64_t id = 0;
 	     tally->unsuccessful.count < UNSUCCESSFUL_NAMED &&

@@ -88,9 +88,8 @@ static bool is_on_a_gpu(const struct reading *reading, struct process_id id)
 {
 	vector_each (gpu, &reading->gpus)
 		vector_each (process, &gpu->processes)
-			vector_each (ancestor, &process->lineage)
-				if (proc_same(*ancestor, id))
-					return true;
+			if (process_ids_contain(&process->lineage, id))
+				return true;
 	return false;
 }
 

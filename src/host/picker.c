@@ -21,6 +21,7 @@ struct picker {
 	struct pick_terms terms;
 	int64_t driver_deadline;
 	int64_t next_try_at; /* 0 before the first. */
+	bool merits_turn;
 
 	struct sampler *sampler;
 	struct registry *registry;
@@ -137,6 +138,7 @@ static struct scene place(struct picker *picker, struct placement *placement)
 	board_describe(board, &picker->machine);
 	board_inherited(board, &picker->self.process, &picker->inherited);
 	board_place(board, picker->terms.request, placement);
+	picker->merits_turn = board_merits_turn(board, picker->terms.request, placement->reason);
 	picker->next_try_at = MIN(board_next_change(board), scene.now + picker->settings.poll);
 	board_free(board);
 	return scene;
@@ -157,14 +159,14 @@ static bool take_lease(struct picker *picker, const struct grants *gpus, struct 
 	return registry_take(picker->registry, &picker->own, board_conflicts, scene, err);
 }
 
-static enum pick_state go_on_waiting(struct picker *picker, enum reason reason, struct error *err)
+static enum pick_state go_on_waiting(struct picker *picker, struct error *err)
 {
 	int64_t deadline =
 		picker->reading.starting ? picker->driver_deadline : picker->terms.deadline;
 	if (clock_boot() >= deadline)
 		return PICK_TIMED_OUT;
 	drop_wants(picker);
-	if (reason != REASON_DRIVER && reason != REASON_LIMIT)
+	if (picker->merits_turn)
 		vector_push(&picker->own.wants,
 		            request_as_want(picker->terms.request, &picker->reading,
 		                            &picker->settings));
@@ -210,7 +212,7 @@ enum pick_state picker_try(struct picker *picker, struct placement *placement, s
 		if (picker->inherited.count > 0)
 			return pick_inherited(picker, placement, err) ? PICK_MADE : PICK_FAILED;
 		if (placement->gpus.count == 0)
-			return go_on_waiting(picker, placement->reason, err);
+			return go_on_waiting(picker, err);
 		if (picker->terms.lease > 0 && !take_lease(picker, &placement->gpus, &scene, err))
 			return PICK_FAILED;
 		if (picker->terms.lease == 0 || picker->own.claims.count > 0)

@@ -119,6 +119,15 @@ bool queue_change(struct change *change, struct change_report *report, struct er
 	return ask(&op_change, change, report, err);
 }
 
+bool queue_cancel(int64_t id, struct error *err)
+{
+	LOCAL(change, change);
+	LOCAL(change_report, report);
+	change.kind = CHANGE_CANCEL;
+	change.selection = selection_of(id);
+	return queue_change(&change, &report, err);
+}
+
 bool queue_pause(bool paused, struct error *err)
 {
 	return ask(&op_pause, &(struct pause){ paused }, &(struct nothing){ 0 }, err);

@@ -41,6 +41,7 @@ bool queue_events(struct event_query *query, event_visitor *visit, void *data, s
 bool queue_wait(const struct wait_query *query, struct tally *tally, struct error *err);
 
 bool queue_change(struct change *change, struct change_report *report, struct error *err);
+bool queue_cancel(int64_t id, struct error *err);
 bool queue_pause(bool paused, struct error *err);
 
 /* Has the daemon, started if need be, look at once at the settings and at its supervisors. */

@@ -143,20 +143,16 @@ static bool handle_stop(const struct escort *escort)
 		return true;
 	}
 	struct error err;
-	LOCAL(change, change);
-	LOCAL(change_report, report);
-	change.kind = CHANGE_CANCEL;
-	change.selection = selection_of(escort->job->id);
 	if (escort->job->state == JOB_RUNNING)
 		narrate("stopping the training of round %d", escort->progress->current.round);
-	return queue_change(&change, &report, &err);
+	return queue_cancel(escort->job->id, &err);
 }
 
 static void tell_why_it_waits(struct escort *escort)
 {
 	const struct job *job = escort->job;
-	if (!(STATE_BIT(job->state) & STATES_WAITING) || !job->detail ||
-	    job->reason == escort->told || job->reason == REASON_TIME)
+	if (!job_is_waiting(job) || !job->detail || job->reason == escort->told ||
+	    job->reason == REASON_TIME)
 		return;
 	narrate("round %d waits: %s", escort->progress->current.round, job->detail);
 	escort->told = job->reason;

@@ -146,10 +146,16 @@ void board_place(const struct board *board, const struct request *request,
 		ask_explain(&ask, placement);
 }
 
-bool board_seems_to_fit(const struct board *board, const struct request *request)
+/*
+ * A queue that is given a turn and does not take it is passed over, for all its jobs. Others, who
+ * do not know what we keep, would give one wherever they see room.
+ */
+bool board_merits_turn(const struct board *board, const struct request *request, enum reason reason)
 {
+	if (reason == REASON_DRIVER || reason == REASON_LIMIT)
+		return false;
 	struct ask ask = { .board = board, .party = board_us(board), .request = request };
-	return ask_count(&ask, OBSTACLE_NONE) + ask_count(&ask, OBSTACLE_CLOSED) >=
+	return ask_count(&ask, OBSTACLE_NONE) + ask_count(&ask, OBSTACLE_CLOSED) <
 	       ask_gpu_count(&ask);
 }
 

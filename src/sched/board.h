@@ -40,8 +40,9 @@ DECLARE_RECORD(placement);
 void board_place(const struct board *board, const struct request *request,
                  struct placement *placement);
 
-/* For a job that must wait: whether others, who do not know what we keep, would see room for it. */
-bool board_seems_to_fit(const struct board *board, const struct request *request);
+/* For a request that must wait, for this reason: whether to ask other queues for a turn. */
+bool board_merits_turn(const struct board *board, const struct request *request,
+                       enum reason reason);
 
 /* Takes the GPUs that we have set aside out of a want, so that no turn is kept for us on them. */
 void board_narrow_want(const struct board *board, struct request *want);

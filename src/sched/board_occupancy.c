@@ -8,18 +8,10 @@
 /* An intruder is taken to need this fraction more than it has ever used. */
 #define GROWTH_DIVISOR 10
 
-static bool ids_contain(const struct process_ids *ids, struct process_id id)
-{
-	vector_each (other, ids)
-		if (proc_same(*other, id))
-			return true;
-	return false;
-}
-
 int process_descent(const struct gpu_process *process, const struct process_ids *ancestors)
 {
 	for (size_t i = 0; i < process->lineage.count; i++)
-		if (ids_contain(ancestors, process->lineage.items[i]))
+		if (process_ids_contain(ancestors, process->lineage.items[i]))
 			return (int)i;
 	return UNKNOWN;
 }
@@ -57,7 +49,7 @@ static bool has_claim_ended(const struct slot *slot)
 	vector_each (holder, &slot->trace->holders) {
 		bool remains = false;
 		vector_each (tenant, &slot->tenants)
-			remains |= ids_contain(&tenant->holders, *holder);
+			remains |= process_ids_contain(&tenant->holders, *holder);
 		if (!remains)
 			return true;
 	}

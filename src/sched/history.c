@@ -1,6 +1,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "sched/slots.h"
+#include "sched/verdict.h"
 
 /* How long a turn waits for its queue. */
 #define TURN_PATIENCE (5 * SECONDS)
@@ -266,4 +267,21 @@ void history_note_outcome(struct history *history, const struct grants *gpus, in
 	vector_each (trace, &history->traces)
 		if (is_suspect(trace))
 			judge(history, trace);
+}
+
+/* Out-of-memory and a failed start say nothing about a GPU's health. */
+void history_note_end(struct history *history, const struct job *job,
+                      const struct job_refs *running, int64_t now)
+{
+	const struct attempt *attempt = &job->last;
+	enum reason reason = attempt->result.reason;
+	bool died = attempt_died_at_once(attempt);
+	if (attempt->gpus.count == 0 || attempt->result.cancelled ||
+	    (died && reason != REASON_EXIT && reason != REASON_SIGNAL))
+		return;
+	vector_each (other, running)
+		if (died && attempt_has_outlived(&(*other)->last, attempt))
+			history_note_outcome(history, &(*other)->last.gpus, (*other)->batch_id,
+			                     false, now);
+	history_note_outcome(history, &attempt->gpus, job->batch_id, died, now);
 }

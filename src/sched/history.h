@@ -1,7 +1,7 @@
 /* history.h: what has lately happened on each GPU, which one reading cannot tell. */
 #pragma once
 
-#include "model/request.h"
+#include "sched/estimate.h"
 
 struct history;
 struct scene;
@@ -21,3 +21,7 @@ void history_observe(struct history *history, const struct scene *scene);
  */
 void history_note_outcome(struct history *history, const struct grants *gpus, int64_t batch,
                           bool died_at_once, int64_t now);
+
+/* Tells the same of a job that has just ended, and of the running ones that have outlived it. */
+void history_note_end(struct history *history, const struct job *job,
+                      const struct job_refs *running, int64_t now);

@@ -63,7 +63,7 @@ void job_enqueue(struct job *job)
 
 bool gates_apply(enum gates_verdict verdict, struct job *job, int64_t now)
 {
-	bool waits = STATE_BIT(job->state) & STATES_WAITING && !job_is_handed_over(job);
+	bool waits = job_is_waiting(job) && !job_is_handed_over(job);
 	bool failed_for_it = job_is_revivable(job);
 	if (verdict == GATES_FAILED) {
 		if (waits) {

@@ -180,9 +180,7 @@ static bool try_board(struct planner *planner, const struct head *head,
 	                  : room->alone ? "it ran out of memory, so it now runs alone; "
 	                                : "";
 	delay(planner, head, placement.reason, "%s%s", why, placement.detail);
-	/* A queue that is given a turn and does not take it is passed over, for all its jobs. */
-	if (placement.reason != REASON_DRIVER && placement.reason != REASON_LIMIT &&
-	    !board_seems_to_fit(board, request))
+	if (board_merits_turn(board, request, placement.reason))
 		want(planner, request);
 	return false;
 }

@@ -65,7 +65,7 @@ static void add_queue_rule(const struct roster *roster, int width, struct lines 
 			line_printf(&remark, STYLE_DIM, ", %" PRId64 " not searched",
 			            roster_unfetched(roster));
 	} else {
-		add_counts(&remark, &roster->overview.counts, STATES_UNFINISHED | STATES_ENDED);
+		add_counts(&remark, &roster->overview.counts, STATES_ALL);
 	}
 	line_cut(&remark, width - title.width - 6);
 	add_rule(out, &title, &remark, width);

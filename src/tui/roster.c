@@ -159,5 +159,5 @@ int64_t roster_unfetched(const struct roster *roster)
 {
 	const struct overview *overview = &roster->overview;
 	size_t fetched = overview->running.count + overview->waiting.count + overview->ended.count;
-	return counts_sum(&overview->counts, STATES_UNFINISHED | STATES_ENDED) - (int64_t)fetched;
+	return counts_sum(&overview->counts, STATES_ALL) - (int64_t)fetched;
 }

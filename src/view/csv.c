@@ -91,7 +91,7 @@ static void add_front(struct csv *csv, struct buffer *row, const struct job *job
 static void add_back(struct csv *csv, struct buffer *row, const struct job *job, int64_t now)
 {
 	const struct attempt none = attempt_new();
-	const struct attempt *attempt = STATE_BIT(job->state) & STATES_WAITING ? &none : &job->last;
+	const struct attempt *attempt = job_is_waiting(job) ? &none : &job->last;
 	int64_t time = attempt_run_time(attempt, now);
 	cleanup_free char *output = attempt->number && job->log ? log_last_line(job->log) : NULL;
 	cleanup_buffer struct buffer gpus = { 0 };

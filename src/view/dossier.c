@@ -85,7 +85,7 @@ static void add_batch(const struct batch *batch, int64_t now, struct lines *out)
 		return;
 	struct line *line = add_field(out, "Batch");
 	line_printf(line, STYLE_ACCENT, "%s: ", batch->name);
-	add_counts(line, &batch->counts, STATES_UNFINISHED | STATES_ENDED);
+	add_counts(line, &batch->counts, STATES_ALL);
 	line = add_field(out, "");
 	if (batch->parallel)
 		line_printf(and_then(line), STYLE_PLAIN, "at most %d at once", batch->parallel);

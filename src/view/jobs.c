@@ -27,11 +27,6 @@ enum {
 	JOB_COLUMNS
 };
 
-static bool waits(const struct job *job)
-{
-	return STATE_BIT(job->state) & STATES_WAITING;
-}
-
 void add_job_state(struct line *line, const struct job *job)
 {
 	if (job->state == JOB_RUNNING && job->last.stopping)
@@ -103,7 +98,7 @@ static enum style detail_style(const struct job *job)
 void add_job_note(struct line *line, const struct job *job, int64_t now)
 {
 	cleanup_line struct line note = { 0 };
-	if (!waits(job) && job->last.stray_gpu_ids.count > 0) {
+	if (!job_is_waiting(job) && job->last.stray_gpu_ids.count > 0) {
 		line_add(&note, STYLE_BAD, "strayed onto GPU ");
 		add_numbers(&note, STYLE_BAD, &job->last.stray_gpu_ids);
 	}
@@ -196,19 +191,19 @@ void job_table_add(struct table *table, const struct job *job, int64_t now)
 	struct line *cells = table_add_row(table);
 	line_add(&cells[ID], STYLE_BOLD, format_integer(job->id).text);
 	add_job_state(&cells[STATE], job);
-	if (!waits(job) && job->last.number > 0)
+	if (!job_is_waiting(job) && job->last.number > 0)
 		add_attempt_cells(cells, job, now);
 	else if (spec->destination.cluster || spec->request.gpu_count == 0 ||
 	         spec->kind == KIND_LOOP)
 		add_attempt_place(&cells[PLACE], job, &(struct attempt){ 0 });
-	else if (waits(job))
+	else if (job_is_waiting(job))
 		add_need(&cells[PLACE], &spec->request);
 	if (job_has_ended(job))
 		line_printf(&cells[ENDED], STYLE_DIM, "%s ago",
 		            format_roughly(now - job->ended_at).text);
 	else if (spec->priority != 0)
 		line_printf(&cells[PRIORITY], STYLE_ACCENT, "%+d", spec->priority);
-	int try = job->last.number + (waits(job) && !job_is_handed_over(job));
+	int try = job->last.number + (job_is_waiting(job) && !job_is_handed_over(job));
 	if (try > 1)
 		line_add(&cells[TRY], STYLE_WARNING, format_integer(try).text);
 	line_add(&cells[BATCH], STYLE_ACCENT, job->batch);

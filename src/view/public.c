@@ -24,7 +24,7 @@ static json_t *public_gpu_ids(const struct grants *grants)
 /* A job that waits again still carries its last attempt, whose GPUs and end are not its own. */
 static const struct attempt *current_attempt(const struct job *job, const struct attempt *none)
 {
-	bool waits_again = job->last.number > 0 && (STATE_BIT(job->state) & STATES_WAITING);
+	bool waits_again = job->last.number > 0 && job_is_waiting(job);
 	return waits_again && !job_is_handed_over(job) ? none : &job->last;
 }
 

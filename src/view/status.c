@@ -57,7 +57,7 @@ static void add_headline(const struct overview *overview, int width, struct line
 	struct line *line = vector_add(out);
 	add_machine_headline(line, &overview->machine);
 	cleanup_line struct line counts = { 0 };
-	add_counts(&counts, &overview->counts, STATES_UNFINISHED | STATES_ENDED);
+	add_counts(&counts, &overview->counts, STATES_ALL);
 	line_cut(line, width);
 	if (counts.width > 0 && line->width + 3 + counts.width > width)
 		line = vector_add(out);
@@ -158,7 +158,7 @@ void status_render(const struct overview *overview, const struct strings *other_
 	add_ended(overview, now, width, out);
 	lines_separate(out);
 	batches_render(&overview->batches, now, width, out);
-	if (counts_sum(&overview->counts, STATES_UNFINISHED | STATES_ENDED) == 0)
+	if (counts_sum(&overview->counts, STATES_ALL) == 0)
 		add_welcome(width, out);
 	add_other_hosts(other_hosts, width, out);
 	lines_trim(out);

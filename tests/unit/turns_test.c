@@ -126,8 +126,8 @@ static void a_job_that_only_we_hold_back_seems_to_others_to_fit(void **state)
 	survey();
 	reserve(2, two);
 	assert_is(place(one), "gpus");
-	assert_true(board_seems_to_fit(world.board, &one));
-	assert_false(board_seems_to_fit(world.board, &two));
+	assert_false(board_merits_turn(world.board, &one, REASON_GPUS));
+	assert_true(board_merits_turn(world.board, &two, REASON_GPUS));
 }
 
 static void no_turn_is_asked_for_on_a_gpu_that_is_set_aside(void **state)

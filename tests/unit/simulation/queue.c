@@ -91,15 +91,11 @@ static void hold_batch(struct sim *sim, struct queue *queue, int64_t batch)
 
 static void judge_gpus(struct sim *sim, struct queue *queue, const struct job *job)
 {
-	const struct attempt *attempt = &job->last;
-	bool died = attempt_died_at_once(attempt);
-	if (attempt->gpus.count == 0 || (died && attempt->result.reason == REASON_OOM))
-		return;
+	cleanup_vector struct job_refs running = { 0 };
 	vector_each (other, &queue->tasks)
-		if (died && other->alive && attempt_has_outlived(&other->job.last, attempt))
-			history_note_outcome(queue->history, &other->job.last.gpus,
-			                     other->job.batch_id, false, sim->now);
-	history_note_outcome(queue->history, &attempt->gpus, job->batch_id, died, sim->now);
+		if (other->alive)
+			vector_push(&running, &other->job);
+	history_note_end(queue->history, job, &running, sim->now);
 }
 
 static void record_outcome(struct sim *sim, struct queue *queue, struct task *task)
