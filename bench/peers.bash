@@ -14,28 +14,41 @@ drain_tsp() {
 	tsp -C
 }
 
-# The two take turns, so that both meet the same noise.
+# measure_gslot NAME [WRAPPER]: adds a round to add.NAME and gap.NAME. WRAPPER starts the daemon.
+measure_gslot() {
+	use_queue add
+	quietly "${@:2}" gslot daemon start
+	block_gpu
+	times_of $JOBS 'gslot add true' >>"add.$1"
+	drop_queues
+	use_queue gap
+	quietly "${@:2}" gslot daemon start
+	block_gpu
+	gslot_gaps $JOBS >>"gap.$1"
+	drop_queues
+}
+
+measure_tsp() {
+	local i
+	block_tsp
+	times_of $JOBS 'tsp true' >>add.tsp
+	drain_tsp
+	rm -f stamps
+	block_tsp
+	for ((i = 0; i < JOBS; i++)); do quietly tsp standin-stamp "$SANDBOX/stamps" job; done
+	drain_tsp
+	gaps_in stamps >>gap.tsp
+}
+
+# They take turns, so that all meet the same noise. eatmydata turns each sync into nothing, which
+# shows what durability costs.
 measure_against_tsp() {
-	local round i
+	local round
 	for ((round = 0; round < ROUNDS; round++)); do
 		sync
-		use_queue "add-$round"
-		block_gpu
-		times_of $JOBS 'gslot add true' >>add.gslot
-		stop_queue
-		block_tsp
-		times_of $JOBS 'tsp true' >>add.tsp
-		drain_tsp
-
-		use_queue "gap-$round"
-		block_gpu
-		gslot_gaps $JOBS >>gap.gslot
-		stop_queue
-		rm stamps
-		block_tsp
-		for ((i = 0; i < JOBS; i++)); do quietly tsp standin-stamp "$SANDBOX/stamps" job; done
-		drain_tsp
-		gaps_in stamps >>gap.tsp
+		measure_gslot gslot
+		measure_tsp
+		measure_gslot unsynced eatmydata
 	done
 	tsp -K
 }
@@ -87,6 +100,7 @@ measure_against_tsp
 for what in add gap; do
 	figure "$what: tsp" "$(median <$what.tsp) ms"
 	beside "$what: gslot" "$(median <$what.gslot)" "$(median <$what.tsp)" tsp
+	beside "$what: gslot with its syncs taken out" "$(median <$what.unsynced)" "$(median <$what.tsp)" tsp
 done
 if from_conda pueue; then
 	(measure_pueue)
