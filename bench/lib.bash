@@ -63,12 +63,12 @@ block_gpu() {
 	await prints 1 standin-gpu count processes
 }
 
-# gslot_gaps COUNT: after block_gpu, runs that many jobs back to back, and prints the gaps.
+# gslot_gaps COUNT [SECONDS]: after block_gpu, runs that many jobs in a row, and prints the gaps.
 gslot_gaps() {
 	local i
 	rm -f stamps
 	for ((i = 0; i < $1; i++)); do
-		quietly gslot add -p 5 standin-stamp "$SANDBOX/stamps" job
+		quietly gslot add -p 5 standin-stamp "$SANDBOX/stamps" job "${@:2}"
 	done
 	quietly gslot add -p 5 -n keeper standin-train --until never
 	touch go

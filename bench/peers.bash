@@ -2,6 +2,7 @@
 # shellcheck shell=bash source=bench/lib.bash
 source "${BASH_SOURCE[0]%/*}/lib.bash"
 ROUNDS=7 JOBS=50
+REST=0.02 # Long enough for a queue to finish what it does after a start, as with any real job.
 
 block_tsp() {
 	rm -f go
@@ -14,30 +15,41 @@ drain_tsp() {
 	tsp -C
 }
 
-# measure_gslot NAME [WRAPPER]: adds a round to add.NAME and gap.NAME. WRAPPER starts the daemon.
-measure_gslot() {
-	use_queue add
-	quietly "${@:2}" gslot daemon start
-	block_gpu
-	times_of $JOBS 'gslot add true' >>"add.$1"
-	drop_queues
-	use_queue gap
-	quietly "${@:2}" gslot daemon start
-	block_gpu
-	gslot_gaps $JOBS >>"gap.$1"
-	drop_queues
+# tsp_gaps COUNT [SECONDS]
+tsp_gaps() {
+	local i
+	rm -f stamps
+	block_tsp
+	for ((i = 0; i < $1; i++)); do quietly tsp standin-stamp "$SANDBOX/stamps" job "${@:2}"; done
+	drain_tsp
+	gaps_in stamps
 }
 
 measure_tsp() {
-	local i
 	block_tsp
 	times_of $JOBS 'tsp true' >>add.tsp
 	drain_tsp
-	rm -f stamps
-	block_tsp
-	for ((i = 0; i < JOBS; i++)); do quietly tsp standin-stamp "$SANDBOX/stamps" job; done
-	drain_tsp
-	gaps_in stamps >>gap.tsp
+	tsp_gaps $JOBS >>gap.tsp
+	tsp_gaps $JOBS $REST >>rested.tsp
+}
+
+# new_blocked_queue [WRAPPER]: WRAPPER starts the daemon.
+new_blocked_queue() {
+	drop_queues
+	use_queue timed
+	quietly "$@" gslot daemon start
+	block_gpu
+}
+
+# measure_gslot NAME [WRAPPER]
+measure_gslot() {
+	new_blocked_queue "${@:2}"
+	times_of $JOBS 'gslot add true' >>"add.$1"
+	new_blocked_queue "${@:2}"
+	gslot_gaps $JOBS >>"gap.$1"
+	new_blocked_queue "${@:2}"
+	gslot_gaps $JOBS $REST >>"rested.$1"
+	drop_queues
 }
 
 # They take turns, so that all meet the same noise. eatmydata turns each sync into nothing, which
@@ -51,6 +63,15 @@ measure_against_tsp() {
 		measure_gslot unsynced eatmydata
 	done
 	tsp -K
+}
+
+# report FILES LABEL
+report() {
+	local tsp
+	tsp=$(median <"$1.tsp")
+	figure "$2: tsp" "$tsp ms"
+	beside "$2: gslot" "$(median <"$1.gslot")" "$tsp" tsp
+	beside "$2: gslot without its syncs" "$(median <"$1.unsynced")" "$tsp" tsp
 }
 
 measure_pueue() {
@@ -97,11 +118,9 @@ measure_takeover() {
 
 use_standin_gpus 1
 measure_against_tsp
-for what in add gap; do
-	figure "$what: tsp" "$(median <$what.tsp) ms"
-	beside "$what: gslot" "$(median <$what.gslot)" "$(median <$what.tsp)" tsp
-	beside "$what: gslot with its syncs taken out" "$(median <$what.unsynced)" "$(median <$what.tsp)" tsp
-done
+report add add
+report gap gap
+report rested 'gap between 20 ms jobs'
 if from_conda pueue; then
 	(measure_pueue)
 	beside 'add: pueue' "$(median <add.pueue)" "$(median <add.tsp)" tsp
