@@ -44,14 +44,22 @@ compare() {
 	figure "ls with $2 jobs $1" "${long[2]} ms"
 }
 
-measure_long_list() {
-	local began wakes counts
+time_long_list() {
+	local began
+	drop_queues
 	use_queue list
 	block_gpu
-	list_of 100000 'standin-train --model resnet50 --lr 0.01' >list
+	sync
 	began=$(now)
 	quietly gslot add -f list
-	figure 'queueing a list of 100,000 lines' "$(calculate "$(now) - $began" 0) ms"
+	calculate "$(now) - $began" 0 && echo
+}
+
+measure_long_list() {
+	local wakes counts
+	list_of 100000 'standin-train --model resnet50 --lr 0.01' >list
+	for _ in {1..5}; do time_long_list; done >list.times
+	figure 'queueing a list of 100,000 lines' "$(median <list.times) ms" "of $(paste -sd ' ' list.times)"
 	quietly gslot status
 	figure "the daemon's memory after that, at its peak" "$(calculate "$(daemon_status VmHWM) / 1024" 1) MiB"
 
