@@ -108,6 +108,9 @@ static bool rewrite(const char *key, const char *value, struct error *err)
 	cleanup_free char *old = settings_text_get(buffer_text(&text), key);
 	if (!value && !old && !setting_key_find(key, err))
 		return false;
+	if (value && !settings_text_can_hold(key, value))
+		return refuse(err, "%s: a value with a # cannot hold both ' and \"; leave one out",
+		              key);
 
 	cleanup_free char *edited = settings_text_set(buffer_text(&text), key, value);
 	cleanup_free char *read_back = settings_text_get(edited, key);

@@ -165,6 +165,12 @@ static const char *quote_for(const char *key, const char *value)
 	return strchr(value, '"') ? "'" : "\"";
 }
 
+bool settings_text_can_hold(const char *key, const char *value)
+{
+	const char *quote = quote_for(key, value);
+	return !*quote || !strstr(value, quote);
+}
+
 static void add_assignment(struct buffer *out, const char *key, const char *value,
                            const char *comment)
 {

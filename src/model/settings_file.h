@@ -21,5 +21,8 @@ void settings_text_keys(const char *text, struct strings *keys);
 /* The value that `text` gives a key, as written, or NULL. */
 char *settings_text_get(const char *text, const char *key);
 
+/* False if only quotes could protect the value's #, and it holds both kinds itself. */
+bool settings_text_can_hold(const char *key, const char *value);
+
 /* The text with a key set to `value`, or removed if that is NULL. Comments stay. */
 char *settings_text_set(const char *text, const char *key, const char *value);

@@ -21,6 +21,8 @@ load helpers
 	gslot config log_dir '/runs/exp #2'
 	prints 'log_dir = "/runs/exp #2" # mine' cat "$GSLOT_HOME/config"
 	gslot config log_dir '/runs/"big" #3'
+	run -2 gslot config log_dir $'/runs/"big" isn\'t #4'
+	[[ $output == *'cannot hold both'* ]]
 	prints '/runs/"big" #3' gslot config log_dir
 	gslot config notify_command 'true # as it is'
 	prints 'true # as it is' gslot config notify_command
