@@ -157,7 +157,7 @@ static void confirm(const struct submission *submission, const struct receipt *r
 	if (receipt->batch)
 		buffer_printf(&text, " in batch %s", receipt->batch);
 	if (receipt->skipped)
-		buffer_printf(&text, ", which had %" PRId64 " already", receipt->skipped);
+		buffer_printf(&text, ", which had %" PRId64 " of them already", receipt->skipped);
 	if (first->hold && count && !submission->dry_run)
 		buffer_add(&text, ", held until 'gslot release'");
 	say("%s", buffer_text(&text));

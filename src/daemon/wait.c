@@ -80,15 +80,24 @@ static int64_t estimate_last_end(struct daemon *daemon, const struct id_ranges *
 	return ends_at;
 }
 
-static void conclude(struct daemon *daemon, bool peek, struct id_ranges *ids, struct tally *tally)
+static void name_jobs(struct daemon *daemon, const struct id_ranges *ids, int states,
+                      struct jobs *named)
 {
-	int states = STATES_ALL & ~STATE_BIT(JOB_SUCCEEDED);
 	struct job job = job_new();
 	for (int64_t id = 0;
-	     tally->unsuccessful.count < UNSUCCESSFUL_NAMED &&
+	     named->count < UNSUCCESSFUL_NAMED &&
 	     (id = store_next_id(daemon->store, ids, states, id)) && explain_load(daemon, id, &job);
 	     job = job_new())
-		vector_push(&tally->unsuccessful, job);
+		vector_push(named, job);
+}
+
+static void conclude(struct daemon *daemon, bool peek, struct id_ranges *ids, struct tally *tally)
+{
+	/* Failures come first: the user knows already what they cancelled or held. */
+	int failed = STATE_BIT(JOB_FAILED);
+	name_jobs(daemon, ids, failed, &tally->unsuccessful);
+	name_jobs(daemon, ids, STATES_ALL & ~STATE_BIT(JOB_SUCCEEDED) & ~failed,
+	          &tally->unsuccessful);
 	if (peek)
 		return;
 	cleanup_vector struct id_ranges unfinished = { 0 };

@@ -121,14 +121,14 @@ static int compare_points(const void *a, const void *b)
 	return compare_numbers(*(const int64_t *)a, *(const int64_t *)b);
 }
 
-/* Floyd's method, whose cost does not depend on the grid's size. */
+/* The first distinct points of one stream, so that a larger sample holds every smaller one. */
 static void draw_sample(struct sweep *sweep, int64_t size, int64_t sample, uint64_t seed)
 {
 	CLEANUP(names_free) struct names drawn = { 0 };
-	for (int64_t top = size - sample; top < size; top++) {
-		int64_t point = (int64_t)(next_random(&seed) % (uint64_t)(top + 1));
+	while ((int64_t)sweep->points.count < sample) {
+		int64_t point = (int64_t)(next_random(&seed) % (uint64_t)size);
 		if (names_find(&drawn, format_integer(point).text))
-			point = top;
+			continue;
 		names_int(&drawn, format_integer(point).text);
 		vector_push(&sweep->points, point);
 	}

@@ -124,7 +124,7 @@ struct tally {
 	bool done; /* They have ended, or only held ones and their dependants remain. */
 	struct counts counts;
 	int64_t ends_at;          /* An estimate, or 0. */
-	struct jobs unsuccessful; /* When done: the first few. */
+	struct jobs unsuccessful; /* When done: the first few, failures first. */
 	struct wait_query rest;   /* When not done: what to ask to go on with the same wait. */
 };
 

@@ -141,6 +141,17 @@ refused_lightly() {
 	[[ $(planned .params.a --sweep a=1..9 --sample 8 echo '{a}' | tr '|' '\n' | sort -u | wc -l) == 8 ]]
 }
 
+@test "a larger sample holds the smaller one, so --only-new adds the difference" {
+	local sweep=(--hold --sweep 'lr=0.1,0.03,0.01' --sweep width=64..1024..64 --only-new)
+	[[ $(gslot add "${sweep[@]}" --sample 10 echo '{lr}' '{width}' | wc -l) == 10 ]]
+	[[ $(gslot add "${sweep[@]}" --sample 15 echo '{lr}' '{width}' | wc -l) == 5 ]]
+	[[ $(gslot add "${sweep[@]}" --sample 47 echo '{lr}' '{width}' | wc -l) == 32 ]]
+}
+
+@test "a seed's sample is the same in every release" {
+	[[ $(planned .params.a --sweep a=0..999 --sample 3 echo '{a}') == '535|679|700' ]]
+}
+
 @test "a script's arguments, interpreter and GPU lines" {
 	printf '%s\n' '#!/bin/sh' 'CUDA_VISIBLE_DEVICES=$1 srun -n 1 --mem 1G touch "$2"' >job
 	[[ $(planned '.gpu_count, .command' --script job -n mine -- 4,5 -n) == '2|job 4,5 -n' ]]

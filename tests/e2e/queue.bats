@@ -193,6 +193,14 @@ hold_gpu() {
 	gslot ls --json | jq -e '.[0].cwd | endswith("caf\ufffd")'
 }
 
+@test "wait names a failure before the many jobs that were cancelled" {
+	gslot add --hold --sweep n=1..12 echo '{n}'
+	gslot cancel --all
+	gslot add --cpu -c 'echo the real cause >&2; exit 3'
+	run -1 gslot wait --json
+	jq -e '[.unsuccessful[].id] == [13, 1, 2, 3, 4, 5, 6, 7, 8, 9]' <<<"$output"
+}
+
 @test "wait reports each job once, and does not wait for the held" {
 	gslot add false
 	run -1 gslot wait
