@@ -9,8 +9,8 @@ struct claim {
 	char *gpu;       /* UUID. */
 	int64_t mem_mib; /* UNKNOWN: all of it. */
 	bool share;
-	int64_t job; /* 0 for a lease of `gslot pick`. */
-	struct process_ids holders;
+	int64_t job;                /* 0 for a lease of `gslot pick`. */
+	struct process_ids holders; /* The supervisor first. */
 	int64_t until;
 	bool intent; /* Not yet firm. */
 };

@@ -16,16 +16,26 @@ int process_descent(const struct gpu_process *process, const struct process_ids 
 	return UNKNOWN;
 }
 
+int tenant_distance(const struct tenant *tenant, const struct gpu_process *process)
+{
+	int descent = process_descent(process, &tenant->holders);
+	if (descent == UNKNOWN)
+		return INT_MAX;
+	/* A `gslot run` may lead one job and supervise another, to which its children belong. */
+	bool supervises = proc_same(process->lineage.items[descent], tenant->holders.items[0]);
+	return 2 * descent + !supervises;
+}
+
 /* The nearest, since one job may start another. */
 static struct tenant *find_owner(const struct slot *slot, const struct gpu_process *process)
 {
 	struct tenant *owner = NULL;
-	int nearest = 0;
+	int nearest = INT_MAX;
 	vector_each (tenant, &slot->tenants) {
-		int descent = process_descent(process, &tenant->holders);
-		if (descent != UNKNOWN && (!owner || descent < nearest)) {
+		int distance = tenant_distance(tenant, process);
+		if (distance < nearest) {
 			owner = tenant;
-			nearest = descent;
+			nearest = distance;
 		}
 	}
 	return owner;

@@ -89,14 +89,11 @@ static int compare_roomier_first(const void *left, const void *right)
 	                                  : compare_numbers(a->gpu->index, b->gpu->index);
 }
 
-/* How many generations lie between a process and the nearest holder of a GPU, or INT_MAX. */
 static int distance_to_holder(const struct slot *slot, const struct gpu_process *process)
 {
 	int nearest = INT_MAX;
-	vector_each (tenant, &slot->tenants) {
-		int descent = process_descent(process, &tenant->holders);
-		nearest = descent == UNKNOWN ? nearest : MIN(nearest, descent);
-	}
+	vector_each (tenant, &slot->tenants)
+		nearest = MIN(nearest, tenant_distance(tenant, process));
 	return nearest;
 }
 

@@ -101,6 +101,9 @@ void slot_take_census(const struct board *board, struct slot *slot);
 /* How many generations lie between a process and the nearest of these, or UNKNOWN. */
 int process_descent(const struct gpu_process *process, const struct process_ids *ancestors);
 
+/* The smaller, the nearer a holder is among the process's ancestors. INT_MAX if none is. */
+int tenant_distance(const struct tenant *tenant, const struct gpu_process *process);
+
 /* board_fit.c */
 
 /* A party's request, and what to imagine away in judging it. */

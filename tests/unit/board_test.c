@@ -259,6 +259,23 @@ static void expect_refusal(struct request request, const char *words)
 	assert_non_null(strstr(err.message, words));
 }
 
+/* Job 2's supervisor is job 1's leader, and job 2's own leader is not yet among its holders. */
+static void a_process_of_a_job_within_a_job_is_the_inner_ones(void **state)
+{
+	(void)state;
+	add_gpus(2, GPU_MIB);
+	struct claim *outer = add_claim(US, 0, 1, UNKNOWN);
+	vector_push(&outer->holders, supervisor(2));
+	add_claim(US, 1, 2, UNKNOWN);
+	const struct gpu_process *process = add_process(1, 50, 100, 2);
+	survey();
+	struct grants inherited = { 0 };
+	board_inherited(world.board, process, &inherited);
+	assert_int_equal(inherited.count, 1);
+	assert_int_equal(inherited.items[0].index, 1);
+	grants_free(&inherited);
+}
+
 static void what_can_never_be_met_is_refused(void **state)
 {
 	(void)state;
@@ -305,6 +322,7 @@ int main(void)
 		WORLD_TEST(in_a_container_a_process_is_the_claimants_unless_it_came_first),
 		WORLD_TEST(without_figures_per_process_a_lone_job_is_measured_by_its_gpu),
 		WORLD_TEST(a_stray_process_is_its_jobs_and_makes_the_gpu_busy),
+		WORLD_TEST(a_process_of_a_job_within_a_job_is_the_inner_ones),
 		WORLD_TEST(what_can_never_be_met_is_refused),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
