@@ -61,7 +61,7 @@ scancel --user="$UID"
 : >sbatch.calls
 quietly gslot config cluster.slurm.poll 5s
 quietly gslot add --on slurm --sweep n=1..1000 echo '{n}'
-until has_lines 1000 sbatch.calls; do sleep 1; done
+await_lines 1000 sbatch.calls
 added "added to each submission of a sweep of 1,000" "$(stride)" "$by_hand"
 
 sleep 10 # Until the queries have backed off.

@@ -1,6 +1,7 @@
 # What the benchmarks share. Times are in milliseconds.
 # shellcheck shell=bash
 set -euo pipefail
+shopt -s inherit_errexit
 # shellcheck source=scripts/sandbox.bash
 source "${BASH_SOURCE[0]%/*}/../scripts/sandbox.bash"
 export LC_ALL=C TS_SOCKET=$SANDBOX/tsp.socket TMPDIR=$SANDBOX
@@ -30,7 +31,7 @@ now() {
 
 # times_of RUNS COMMAND: prints the time of each run.
 times_of() {
-	hyperfine -N --style none --warmup 3 --runs "$1" --export-json times.json "$2" 2>/dev/null
+	quietly hyperfine -N --style none --warmup 3 --runs "$1" --export-json times.json "$2"
 	jq '.results[0].times[] * 1000' times.json
 }
 
@@ -45,6 +46,15 @@ prints() {
 
 has_lines() {
 	[[ -f $2 ]] && (($(wc -l <"$2") >= $1))
+}
+
+# await_lines COUNT FILE: looks seldom, so as not to disturb what is being timed.
+await_lines() {
+	local deadline=$((SECONDS + 300))
+	until has_lines "$@"; do
+		((SECONDS < deadline)) || { echo "$2 never got $1 lines" >&2 && return 1; }
+		sleep 0.3
+	done
 }
 
 quietly() {
@@ -72,7 +82,7 @@ gslot_gaps() {
 	done
 	quietly gslot add -p 5 -n keeper standin-train --until never
 	touch go
-	until has_lines "$1" stamps; do sleep 0.3; done
+	await_lines "$1" stamps
 	gaps_in stamps
 }
 

@@ -31,7 +31,7 @@ figure 'one job to a GPU' "$(<alone.time) s" "$(outcome)"
 time_batch sized equal --gpu-mem 2500M >sized.time
 figure '--gpu-mem 2500M' "$(<sized.time) s" "$(calculate "$(<sized.time) / 9") x the ideal 9 s; $(outcome)"
 time_batch auto equal --gpu-mem auto >auto.time
-figure '--gpu-mem auto, warmup 0.5s' "$(<auto.time) s" "$(calculate "$(<alone.time) / $(<auto.time)") x sooner; $(outcome)"
+figure '--gpu-mem auto, warmup 0.5s' "$(<auto.time) s" "$(calculate "$(<alone.time) / $(<auto.time)") x as fast; $(outcome)"
 
 for mib in 1000 1000 1000 1000 6000 2000 9000 1000 20000 5000 1000 3000; do
 	list_of 2 "standin-train --mem $mib --delay 0.3 --duration 1"

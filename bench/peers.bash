@@ -91,7 +91,7 @@ measure_pueue() {
 measure_polling_loop() {
 	local i
 	rm -f stamps
-	for i in 1 2 3 4 5 6 7; do
+	for i in 1 3 5 7 9 0; do # Ends spread evenly over the second; the last job closes a gap.
 		standin-stamp stamps job "0.$i" &
 		sleep 1
 		while kill -0 $! 2>/dev/null; do sleep 1; done

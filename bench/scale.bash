@@ -24,20 +24,23 @@ fill() {
 
 # Prints the medians for add, status, ls and the gap.
 measure() {
-	local add status ls
+	local add status ls gap
 	sync
 	add=$(times_of 100 'gslot add true' | median)
 	status=$(times_of 100 'gslot status' | median)
 	ls=$(times_of 5 'gslot ls' | median)
-	echo "$add $status $ls $(gslot_gaps 200 | median)"
+	gap=$(gslot_gaps 200 | median)
+	echo "$add $status $ls $gap"
 }
 
 compare() {
 	local short long i names=(add status ls gap)
 	fill "$1" 100
-	read -ra short <<<"$(measure)"
+	measure >medians
+	read -ra short <medians
 	fill "$1" "$2"
-	read -ra long <<<"$(measure)"
+	measure >medians
+	read -ra long <medians
 	for i in 0 1 3; do
 		beside "${names[i]} with $2 jobs $1" "${long[i]}" "${short[i]}" 'with 100'
 	done

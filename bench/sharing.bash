@@ -17,7 +17,7 @@ race() {
 		GSLOT_HOME=$SANDBOX/queues/$queue gslot resume 2>/dev/null &
 	done
 	wait
-	until has_lines $(($1 * $2)) stamps; do sleep 0.5; done
+	await_lines $(($1 * $2)) stamps
 }
 
 by_gpu() {
